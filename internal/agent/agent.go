@@ -1,0 +1,40 @@
+// Package agent is what toerail knows of coding agents in general. Each agent
+// has a package below this one, and package all lists them.
+package agent
+
+import (
+	"toerail/internal/boundary"
+	"toerail/internal/settings"
+	"toerail/internal/xdg"
+)
+
+// Agent describes one coding agent.
+type Agent struct {
+	Name     string   // as in `toerail hook NAME`
+	Programs []string // the program names that it is known by
+	Prepare  func(Run) (Launch, error)
+}
+
+// Run is a run of an agent that is about to start.
+type Run struct {
+	Argv      []string
+	Env       xdg.Env // the user's, before secrets are removed
+	Dirs      xdg.Dirs
+	Workspace string
+	Cwd       string
+	Policy    *settings.Policy
+
+	// Private is a folder for this agent and project alone, kept between runs
+	// and used by concurrent ones. It is hidden inside, except through Shares.
+	Private string
+}
+
+// Launch is how an agent is started inside the boundary.
+type Launch struct {
+	Argv  []string
+	Needs boundary.Needs
+
+	// Finish, if set, runs outside once nothing of this run is left alive. All
+	// that the inside could write is untrusted input to it.
+	Finish func() error
+}

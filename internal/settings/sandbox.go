@@ -1,0 +1,47 @@
+package settings
+
+import (
+	"toerail/internal/pattern"
+	"toerail/internal/verdict"
+)
+
+// PathRule is one path or glob of the policy.
+type PathRule struct {
+	Path   pattern.Path
+	Origin verdict.Origin
+}
+
+// HostRule is one host of the policy.
+type HostRule struct {
+	Host   pattern.Host
+	Origin verdict.Origin
+	Reason string // srt's deniedDomainReasons
+}
+
+// NameRule is one environment variable of the policy.
+type NameRule struct {
+	Name   string
+	Origin verdict.Origin
+}
+
+// Sandbox is what all scopes together ask of the boundary: merged, locked,
+// filtered by trust, and with the Read, Edit and WebFetch rules folded in.
+type Sandbox struct {
+	DenyRead, AllowRead   []PathRule
+	DenyWrite, AllowWrite []PathRule
+	DenyEnv               []NameRule
+	Network               Network
+
+	HomeReadable   bool // an srt file is in use
+	FilesDisabled  bool // filesystem.disabled
+	AllowGitConfig bool
+	AllUnixSockets bool
+	UnixSockets    []PathRule
+	WeakerNested   bool
+	AutoAllowBash  bool // true unless the policy says false
+}
+
+// Network is the part of the policy that the proxy enforces.
+type Network struct {
+	Allow, Deny []HostRule
+}
