@@ -1,6 +1,8 @@
 package settings
 
 import (
+	"net/netip"
+
 	"toerail/internal/pattern"
 	"toerail/internal/verdict"
 )
@@ -43,5 +45,13 @@ type Sandbox struct {
 
 // Network is the part of the policy that the proxy enforces.
 type Network struct {
-	Allow, Deny []HostRule
+	Allow, Deny     []HostRule
+	DeniedAddresses []netip.Prefix // srt's deniedResolvedAddresses
+	Upstream        Upstream
+}
+
+// Upstream is the proxy that the policy sends connections through. When it is
+// zero, the environment decides.
+type Upstream struct {
+	HTTP, HTTPS, NoProxy string
 }
