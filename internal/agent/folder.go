@@ -1,0 +1,212 @@
+package agent
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"toerail/internal/boundary"
+)
+
+// Folder stands in for an agent's own folder, such as ~/.codex. Each run gets
+// an empty one, so that nothing planted in it is there for the next run. What
+// must last is either kept apart (Keep) or carried by a Carrier.
+type Folder struct {
+	Outside string // the user's folder, and the path of the stand-in inside
+	Dir     string // the stand-in, as the host sees it
+
+	store    string // shared by the project's runs
+	alive    *flock.Flock
+	shares   []boundary.Share
+	carriers []Carrier
+}
+
+// A Carrier moves one kind of data between the user's folder and the inside.
+// Calls are made one at a time across all of a project's runs.
+type Carrier interface {
+	In(*Folder) error  // before the run
+	Out(*Folder) error // after it, or at the next start if it was killed
+}
+
+// Folder makes this run's stand-in for the user's folder outside. Fill it,
+// then call Launch.
+func (r Run) Folder(outside string) (*Folder, error) {
+	// One person may have several folders, with different logins and histories.
+	sum := sha256.Sum256([]byte(outside))
+	f := &Folder{Outside: outside, store: filepath.Join(r.Private, "v1-"+hex.EncodeToString(sum[:6]))}
+	runs := filepath.Join(f.store, "runs")
+	if err := os.MkdirAll(runs, 0o700); err != nil {
+		return nil, err
+	}
+	err := f.locked(func() error {
+		dir, err := os.MkdirTemp(runs, "")
+		if err != nil {
+			return err
+		}
+		f.Dir, f.alive = filepath.Join(dir, "folder"), flock.New(filepath.Join(dir, "alive"))
+		return errors.Join(f.alive.Lock(), os.Mkdir(f.Dir, 0o700))
+	})
+	f.shares = []boundary.Share{{Source: f.Dir, Target: outside, Writable: true}}
+	return f, err
+}
+
+// Show makes entries of the user's folder visible, read-only.
+func (f *Folder) Show(names ...string) {
+	f.shares = append(f.shares, Show(f.Outside, names...)...)
+}
+
+// Show returns read-only shares of the named entries of dir.
+func Show(dir string, names ...string) []boundary.Share {
+	shares := make([]boundary.Share, len(names))
+	for i, name := range names {
+		path := filepath.Join(dir, name)
+		shares[i] = boundary.Share{Source: path, Target: path}
+	}
+	return shares
+}
+
+// Copy copies small files of the user's folder in, for an agent that must be
+// able to rewrite them. Missing ones are skipped.
+func (f *Folder) Copy(names ...string) error {
+	for _, name := range names {
+		content, err := ReadConfig(filepath.Join(f.Outside, name))
+		if err == nil && content != nil {
+			err = f.Write(name, content)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Write puts a file in the stand-in. It is for use before Launch.
+func (f *Folder) Write(name string, content []byte) error {
+	path := filepath.Join(f.Dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o600)
+}
+
+// Keep makes a subfolder last between the project's runs, and shares it with
+// concurrent ones. It must hold nothing that the agent loads as code or settings.
+func (f *Folder) Keep(name string) error {
+	f.shares = append(f.shares, boundary.Share{Source: f.Kept(name), Target: filepath.Join(f.Outside, name), Writable: true})
+	return os.MkdirAll(f.Kept(name), 0o700)
+}
+
+// Kept is where the host sees a kept subfolder. The inside can write all that
+// is in it, but cannot replace the folder itself.
+func (f *Folder) Kept(name string) string { return f.Record("kept", name) }
+
+// Record is a path for a carrier's own notes, shared by the project's runs and
+// out of the inside's reach.
+func (f *Folder) Record(kind, name string) string {
+	return filepath.Join(f.store, kind+"-"+flatten(name))
+}
+
+// Launch carries out what killed runs left, carries in, and adds the folder to l.
+func (f *Folder) Launch(l Launch, carriers ...Carrier) (Launch, error) {
+	f.carriers = carriers
+	var late error // a killed run's trouble must not stop every later run
+	err := f.locked(func() error {
+		late = f.recover()
+		for _, c := range carriers {
+			if err := c.In(f); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return l, err
+	}
+	stop, next := f.watch(), l.Finish
+	l.Needs.Shares = append(f.shares, l.Needs.Shares...)
+	l.Finish = func() error {
+		stop()
+		err := errors.Join(late, f.locked(f.close))
+		if next != nil {
+			err = errors.Join(err, next())
+		}
+		return err
+	}
+	return l, nil
+}
+
+// watch keeps logins in step during the run: a refresh token works only once,
+// so the agent's other instances need its successor before this one ends.
+func (f *Folder) watch() (stop func()) {
+	done := make(chan struct{})
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for tick := time.Tick(2 * time.Second); ; {
+			select {
+			case <-done:
+				return
+			case <-tick:
+			}
+			for _, c := range f.carriers {
+				if login, ok := c.(Login); ok {
+					// A half-written file passes; a lasting fault is reported by Finish.
+					_ = f.locked(func() error { return login.In(f) })
+				}
+			}
+		}
+	})
+	return func() { close(done); wg.Wait() }
+}
+
+func (f *Folder) recover() error {
+	runs := filepath.Join(f.store, "runs")
+	entries, err := os.ReadDir(runs)
+	for _, entry := range entries {
+		dead := *f
+		dead.Dir = filepath.Join(runs, entry.Name(), "folder")
+		dead.alive = flock.New(filepath.Join(runs, entry.Name(), "alive"))
+		if free, _ := dead.alive.TryLock(); free {
+			err = errors.Join(err, dead.close())
+		}
+	}
+	return err
+}
+
+func (f *Folder) close() error {
+	var err error
+	for _, c := range f.carriers {
+		err = errors.Join(err, c.Out(f))
+	}
+	return errors.Join(err, f.alive.Unlock(), removeAll(filepath.Dir(f.Dir)))
+}
+
+func (f *Folder) locked(do func() error) error {
+	lock := flock.New(filepath.Join(f.store, "lock"))
+	if err := lock.Lock(); err != nil {
+		return fmt.Errorf("locking %s: %w", lock.Path(), err)
+	}
+	return errors.Join(do(), lock.Unlock())
+}
+
+// removeAll also removes folders that the inside made unwritable. Nothing of
+// that run is alive, so no folder can turn into a link during the walk.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what stays
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

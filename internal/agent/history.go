@@ -1,0 +1,227 @@
+package agent
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// History carries this project's transcripts both ways, through a kept
+// subfolder. It never deletes outside, and never overwrites a file there that
+// changed meanwhile or belongs to another project.
+type History struct {
+	Name string // the subfolder, within the agent's folder
+
+	// Mine reports whether a file outside is this project's history. Names are
+	// relative to the subfolder, with slashes. Nil means all of them.
+	Mine func(dir fs.FS, name string) bool
+
+	// Names are the patterns (with **) of the files that cross at all.
+	Names []string
+
+	// Export copies a file that was written inside, leaving out whatever the
+	// agent would obey on resuming. It returns ErrStays to keep the file in.
+	Export func(name string, w io.Writer, r io.Reader) error
+}
+
+// ErrStays is how an Export declines a file.
+var ErrStays = errors.New("not history")
+
+// stamp tells versions of a file apart. The zero stamp is a missing file.
+type stamp struct{ Size, Time int64 }
+
+// pair is a file's two sides as they were when it was last dealt with.
+type pair struct {
+	Outside, Inside stamp
+	Foreign         bool
+}
+
+// In implements Carrier.
+func (h History) In(f *Folder) error {
+	if err := f.Keep(h.Name); err != nil {
+		return err
+	}
+	return h.each(f, (*mirror).bringIn)
+}
+
+// Out implements Carrier.
+func (h History) Out(f *Folder) error { return h.each(f, (*mirror).takeOut) }
+
+type mirror struct {
+	History
+	outside, inside *os.Root
+	aside           string
+}
+
+func (h History) each(f *Folder, step func(m *mirror, name string, was, now pair) (pair, error)) error {
+	m := &mirror{History: h, aside: f.Record("conflicts", h.Name)}
+	var err error
+	if m.outside, err = makeRoot(filepath.Join(f.Outside, h.Name)); err != nil {
+		return err
+	}
+	defer m.outside.Close()
+	if m.inside, err = makeRoot(f.Kept(h.Name)); err != nil {
+		return err
+	}
+	defer m.inside.Close()
+
+	path, before := f.Record("ledger", h.Name), map[string]pair{}
+	if content, err := ReadConfig(path); err != nil || json.Unmarshal(content, &before) != nil {
+		clear(before) // without a ledger, every difference is a conflict: nothing is lost
+	}
+	outside, inside, after := h.stamps(m.outside), h.stamps(m.inside), map[string]pair{}
+	for _, name := range slices.Sorted(maps.Keys(union(outside, inside))) {
+		next, failure := step(m, name, before[name], pair{Outside: outside[name], Inside: inside[name]})
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("carrying %q: %w", filepath.Join(m.outside.Name(), name), failure))
+		}
+		after[name] = next
+	}
+	if maps.Equal(before, after) {
+		return err
+	}
+	content, failure := json.Marshal(after)
+	if failure == nil {
+		failure = replaceIn(filepath.Dir(path), filepath.Base(path), content)
+	}
+	return errors.Join(err, failure)
+}
+
+func (m *mirror) bringIn(name string, was, now pair) (pair, error) {
+	switch {
+	case now.Outside == was.Outside && (was.Foreign || now.Inside != stamp{}):
+		return was, nil
+	case now.Outside == stamp{}:
+		if now.Inside == was.Inside { // deleted by the user or by retention
+			_ = m.inside.Remove(name) // what the inside made stick stays inside
+		}
+		return pair{}, nil
+	case m.Mine != nil && !m.Mine(m.outside.FS(), name):
+		return pair{Outside: now.Outside, Foreign: true}, nil
+	}
+	if now.Inside != was.Inside && now.Inside != (stamp{}) {
+		if err := m.setAside(name); err != nil {
+			return was, nil //nolint:nilerr // the inside's doing must not stop a run
+		}
+	}
+	copied, err := transfer(m.outside, m.inside, name, Verbatim)
+	if err != nil {
+		return was, nil //nolint:nilerr // as above; it is tried again next time
+	}
+	return pair{Outside: now.Outside, Inside: copied}, nil
+}
+
+func (m *mirror) takeOut(name string, was, now pair) (pair, error) {
+	if now.Inside == was.Inside || now.Inside == (stamp{}) || was.Foreign {
+		return was, nil
+	}
+	if now.Outside != was.Outside && now.Outside != (stamp{}) {
+		was.Inside = now.Inside
+		return was, errors.Join(m.setAside(name), fmt.Errorf("it changed outside too; the inside's version is in %s", m.aside))
+	}
+	copied, err := transfer(m.inside, m.outside, name, m.Export)
+	was.Inside = now.Inside
+	switch {
+	case err == nil:
+		was.Outside = copied
+	case errors.Is(err, ErrStays):
+		err = nil
+	default:
+		was.Inside = stamp{} // try again
+	}
+	return was, err
+}
+
+func (m *mirror) setAside(name string) error {
+	root, err := makeRoot(filepath.Join(m.aside, time.Now().UTC().Format("20060102T150405")))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	_, err = transfer(m.inside, root, name, Verbatim)
+	return err
+}
+
+// Verbatim is an Export that changes nothing.
+func Verbatim(_ string, w io.Writer, r io.Reader) error {
+	_, err := io.Copy(w, r)
+	return err
+}
+
+// transfer keeps the file's time, by which agents find the latest session.
+func transfer(from, to *os.Root, name string, export func(string, io.Writer, io.Reader) error) (stamp, error) {
+	file, info, err := openRegular(from.OpenFile, name, maxHistory)
+	if err != nil {
+		return stamp{}, err
+	}
+	defer file.Close()
+	err = replace(to, name, func(w io.Writer) error {
+		buffered := bufio.NewWriter(w)
+		return errors.Join(export(name, buffered, io.LimitReader(file, info.Size())), buffered.Flush())
+	})
+	if err == nil && info.ModTime().Before(time.Now()) {
+		err = to.Chtimes(name, time.Time{}, info.ModTime())
+	}
+	if err == nil {
+		info, err = to.Lstat(name)
+	}
+	if err != nil {
+		return stamp{}, err
+	}
+	return stamp{info.Size(), info.ModTime().UnixNano()}, nil
+}
+
+// stamps lists the regular files that can be reached without following a link.
+func (h History) stamps(root *os.Root) map[string]stamp {
+	found := map[string]stamp{}
+	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		known := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }
+		if err == nil && entry.Type().IsRegular() && slices.ContainsFunc(h.Names, known) {
+			if info, err := entry.Info(); err == nil {
+				found[name] = stamp{info.Size(), info.ModTime().UnixNano()}
+			}
+		}
+		return nil
+	})
+	return found
+}
+
+// Rows copies JSON lines through edit, which returns nil to drop a row. A line
+// that is not a JSON object is dropped, as the agent might read it otherwise.
+func Rows(w io.Writer, r io.Reader, edit func(Object) (Object, error)) error {
+	const maxRow = 256 << 20
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, maxRow)
+	for lines.Scan() {
+		var row Object
+		if json.Unmarshal(lines.Bytes(), &row, lenient()) != nil || row == nil {
+			continue
+		}
+		edited, err := edit(maps.Clone(row))
+		if err != nil {
+			return err
+		} else if edited == nil {
+			continue
+		}
+		line := lines.Bytes() // an untouched row keeps its bytes
+		if !maps.EqualFunc(row, edited, func(a, b jsontext.Value) bool { return bytes.Equal(a, b) }) {
+			line = edited.JSON()
+		}
+		if _, err := fmt.Fprintf(w, "%s\n", line); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}

@@ -1,0 +1,122 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+)
+
+// Login carries known fields of a JSON file both ways, during the run too.
+// Where both sides changed a top-level field, the outside wins. A field that
+// goes missing inside is removed outside only when another takes its place, so
+// the inside cannot log the user out.
+type Login struct {
+	Name    string // the file, within the folder
+	Outside string // the user's file, if it is not Name in the user's folder
+
+	// Pick returns the fields that may cross, validated; see Object.Pick. The
+	// inside sees others only if they were put there with Copy or Write.
+	Pick func(Object) Object
+}
+
+// In implements Carrier.
+func (l Login) In(f *Folder) error {
+	if err := l.sync(f); err != nil {
+		return fmt.Errorf("carrying the login in %s: %w", l.outside(f), err)
+	}
+	return nil
+}
+
+// Out implements Carrier.
+func (l Login) Out(f *Folder) error {
+	if _, err := os.Stat(l.base(f)); err != nil {
+		return nil //nolint:nilerr // that run never started
+	}
+	return l.In(f)
+}
+
+func (l Login) outside(f *Folder) string {
+	if l.Outside != "" {
+		return l.Outside
+	}
+	return filepath.Join(f.Outside, l.Name)
+}
+
+// base holds the fields as they were when both sides last agreed.
+func (l Login) base(f *Folder) string {
+	return filepath.Join(filepath.Dir(f.Dir), "base-"+flatten(l.Name))
+}
+
+func (l Login) sync(f *Folder) error {
+	root, err := os.OpenRoot(f.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	path := l.outside(f)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	outside, errOut := parsed(ReadConfig(path))
+	inside, errIn := parsed(readAll(root.OpenFile, l.Name))
+	recorded, errBase := ReadConfig(l.base(f))
+	base, errBase := parsed(recorded, errBase)
+	if err := errors.Join(errOut, errIn, errBase); err != nil {
+		return err
+	}
+	ours, theirs := l.Pick(outside), l.Pick(inside)
+	agreed := ours
+	if recorded != nil {
+		agreed = merge(base, ours, theirs)
+	}
+	if !same(agreed.JSON(), ours.JSON()) {
+		if err := save(filepath.Dir(path), filepath.Base(path), outside.swap(ours, agreed)); err != nil {
+			return err
+		}
+	}
+	// A logout inside stands there until the outside has something new.
+	if !same(agreed.JSON(), theirs.JSON()) && !same(agreed.JSON(), recorded) {
+		if err := save(f.Dir, l.Name, inside.swap(theirs, agreed)); err != nil {
+			return err
+		}
+	}
+	if same(agreed.JSON(), recorded) {
+		return nil
+	}
+	return save(filepath.Dir(l.base(f)), filepath.Base(l.base(f)), agreed)
+}
+
+func merge(base, outside, inside Object) Object {
+	agreed, gained := maps.Clone(outside), false
+	for key, value := range inside {
+		if !same(value, base[key]) && same(outside[key], base[key]) {
+			agreed[key], gained = value, gained || base[key] == nil
+		}
+	}
+	for key := range base {
+		if gained && inside[key] == nil && same(outside[key], base[key]) {
+			delete(agreed, key)
+		}
+	}
+	return agreed
+}
+
+// parsed gives no detail of a bad file, as that could quote a secret.
+func parsed(content []byte, err error) (Object, error) {
+	if err != nil {
+		return nil, err
+	}
+	o, err := ParseObject(content)
+	if err != nil {
+		return nil, errors.New("the file is not a JSON object")
+	}
+	return o, nil
+}
+
+func save(dir, name string, o Object) error {
+	content := o.JSON()
+	_ = content.Indent() // valid, as JSON made it
+	return replaceIn(dir, name, append(content, '\n'))
+}
