@@ -1,0 +1,12 @@
+// Package e2e tests the toerail binary as its users meet it.
+package e2e
+
+import (
+	"testing"
+
+	"toerail/internal/testbed"
+)
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+func TestScripts(t *testing.T) { testbed.Scripts(t, "testdata/script") }

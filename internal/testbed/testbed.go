@@ -1,0 +1,131 @@
+// Package testbed runs end-to-end tests and benchmarks apart from the machine
+// that they are started on: as an ordinary user, with a clean environment, in
+// namespaces that have only a loopback network and no sight of real homes,
+// managed settings or host processes.
+package testbed
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// What a test sees.
+const (
+	// Binary is the toerail under test, built from this tree.
+	Binary = binDir + "/toerail"
+	// Source shows the repository, less its git folder.
+	Source = "/opt/src"
+	// User is the account that tests run as.
+	User = "tester"
+
+	uid        = 61234
+	binDir     = "/opt/toerail/bin"
+	goRoot     = "/opt/go"
+	selfPath   = "/opt/toerail/testbed"
+	scratchDir = "/opt/scratch"
+	npmBin     = Source + "/.tools/node_modules/.bin"
+	searchPath = binDir + ":" + Source + "/.tools/bin:" + npmBin + ":" + goRoot + "/bin" +
+		":/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+
+	// The program starts itself again under these names.
+	roleKeeper = "testbed-keeper"
+	roleTests  = "testbed-tests"
+	roleRoot   = "testbed-root"
+	roleEtc    = "testbed-etc"
+)
+
+// T is the part of testing.TB that the testbed needs.
+type T interface {
+	Helper()
+	Cleanup(func())
+	Fatalf(format string, args ...any)
+	Skipf(format string, args ...any)
+}
+
+// unavailableError says why this machine cannot hold a testbed.
+type unavailableError struct{ cause string }
+
+func (e unavailableError) Error() string { return "no testbed on this machine: " + e.cause }
+
+// absent says why this process is not in a testbed, once that is known.
+var absent error
+
+// Main is the body of a TestMain.
+func Main(m *testing.M) { os.Exit(Isolate(m.Run)) }
+
+// Isolate builds toerail, starts this program again inside a testbed and
+// returns what run returned there. Where there can be no testbed, run is called
+// here, and whatever needs one skips.
+func Isolate(run func() int) int {
+	if os.Args[0] == roleTests {
+		return run()
+	}
+	code, err := enter(os.Args[0], os.Args[1:])
+	switch {
+	case errors.As(err, new(unavailableError)):
+		absent = err
+		fmt.Fprintln(os.Stderr, err)
+		return run()
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "testbed:", err)
+		return 1
+	}
+	return code
+}
+
+// Skip skips a test that this machine cannot run. In CI, it fails the test.
+func Skip(t T, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+func needTestbed(t T) {
+	t.Helper()
+	if absent != nil {
+		Skip(t, "%v", absent)
+	}
+	if os.Args[0] != roleTests {
+		t.Fatalf("this package's TestMain must call testbed.Main")
+	}
+}
+
+// Need returns a program's path, or skips as Skip does. Agents and peers count
+// only when .ci/tools installed them: the user's own are never run.
+func Need(t T, program string) string {
+	t.Helper()
+	needTestbed(t)
+	name, remedy := program, "install it system-wide"
+	if slices.Contains([]string{"claude", "codex", "gemini", "copilot", "opencode", "srt"}, program) {
+		name, remedy = npmBin+"/"+program, "run .ci/tools"
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Skip(t, "%s is needed: %s", program, remedy)
+	}
+	return path
+}
+
+func baseEnv(home string) []string {
+	return []string{
+		"HOME=" + home, "PATH=" + searchPath, "USER=" + User, "LOGNAME=" + User,
+		"SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm",
+	}
+}
+
+// withoutHostFiles drops the flags that name files of the go command, which are
+// out of reach inside. With no test log, go test also never caches a result,
+// which would go stale when toerail's source changed.
+func withoutHostFiles(args []string) []string {
+	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		return slices.Contains([]string{"-test.testlogfile", "-test.gocoverdir", "-test.coverprofile", "-test.outputdir"}, flag)
+	})
+}
