@@ -17,6 +17,10 @@ type Path struct {
 	Base string // absolute and clean; never read as a glob
 	Glob string // a doublestar pattern relative to Base; "" for Base itself
 	Fold bool   // ignore case, as permission rules do
+
+	// Except is a gitignore !pattern: what it names, a glob does not match. Its
+	// own Except is the next such pattern.
+	Except *Path
 }
 
 // Literal is the pattern for exactly one absolute path.
@@ -25,6 +29,18 @@ func Literal(abs string) Path { return Path{Base: filepath.Clean(abs)} }
 // Match reports whether the pattern names that very path, which must be
 // absolute and clean. It does not allocate.
 func (p Path) Match(abs string) bool {
+	if !p.names(abs) {
+		return false
+	}
+	for except := p.Except; except != nil; except = except.Except {
+		if except.names(abs) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p Path) names(abs string) bool {
 	rel, ok := below(abs, p.Base, p.Fold)
 	if !ok || p.Glob == "" || rel == "" {
 		return ok && p.Glob == "" && rel == ""

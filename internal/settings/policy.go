@@ -1,7 +1,14 @@
 // Package settings reads the policy from every scope, and merges it.
+//
+// Each file becomes a tree (parse.go), and the tree a list of entries (file.go,
+// rules.go). Scope, locks, links and trust then mark entries as ignored, and
+// the rest are merged into a Sandbox.
 package settings
 
 import (
+	"cmp"
+	"path/filepath"
+
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
@@ -21,14 +28,92 @@ type Options struct {
 	AllowHosts, AllowRead, AllowWrite []string
 }
 
+func (o Options) cleaned() Options {
+	o.Workspace, o.Cwd = filepath.Clean(cmp.Or(o.Workspace, o.Cwd)), filepath.Clean(cmp.Or(o.Cwd, o.Workspace))
+	if o.Settings != "" {
+		o.Settings = o.absolute(o.Settings)
+	}
+	return o
+}
+
 // Policy is what all scopes together say.
 type Policy struct {
 	Sandbox Sandbox
 	Files   []string          // every file and drop-in folder consulted, existing or not
 	Notices []verdict.Problem // what a run must say; none for a clean policy
+
+	Sources   []*Source // the files that exist, lowest rank first
+	Entries   []*Entry  // all that was asked of the boundary, ignored or not, in that order
+	Widenings []*Entry  // the entries that need trust, given or not
+	Locks     Locks
+
+	options Options
 }
 
+type loader struct {
+	*Policy
+	groups map[[2]string]*leftOut // by file and reason
+}
+
+func (l *loader) notice(p *verdict.Problem) { l.Notices = append(l.Notices, *p) }
+
 // Load reads the policy. Its errors are *verdict.Problem.
-func Load(Options) (*Policy, error) {
-	return nil, &verdict.Problem{What: "policy files cannot be read yet"}
+func Load(o Options) (*Policy, error) {
+	l := &loader{Policy: &Policy{options: o.cleaned()}, groups: map[[2]string]*leftOut{}}
+	if err := l.readAll(); err != nil {
+		return nil, err
+	}
+	l.limitByScope()
+	l.limitByLinks()
+	l.limitByLocks()
+	l.limitByDenies()
+	if err := l.limitByTrust(); err != nil {
+		return nil, err
+	}
+	l.merge()
+	return l.Policy, nil
+}
+
+func (l *loader) readAll() error {
+	sources, dropIns, err := l.options.candidates()
+	if err != nil {
+		return err
+	}
+	for i := range sources {
+		s := &sources[i]
+		l.Files = append(l.Files, s.Path)
+		if err := l.read(s); err != nil {
+			return err
+		}
+		if s.Root == nil {
+			continue
+		}
+		l.Sources = append(l.Sources, s)
+		if err := l.interpret(s); err != nil {
+			return err
+		}
+	}
+	l.Files = append(l.Files, dropIns)
+	return l.readFlags()
+}
+
+// readFlags comes last, which is harmless: flags only add to lists.
+func (l *loader) readFlags() error {
+	for _, flag := range []struct {
+		name, key string
+		values    []string
+	}{
+		{"--allow-host", keyAllowHosts, l.options.AllowHosts},
+		{"--allow-read", keyAllowRead, l.options.AllowRead},
+		{"--allow-write", keyAllowWrite, l.options.AllowWrite},
+	} {
+		f := fileReader{loader: l, Source: &Source{Path: flag.name, Scope: CommandLine, Format: Own, Dir: l.options.Cwd}}
+		for _, value := range flag.values {
+			f.take(setting{key: flag.key, node: &Node{Kind: String, Text: value}})
+		}
+		if f.err != nil {
+			return f.err
+		}
+	}
+	return nil
 }

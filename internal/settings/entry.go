@@ -1,0 +1,63 @@
+package settings
+
+import (
+	"net/netip"
+
+	"toerail/internal/pattern"
+	"toerail/internal/verdict"
+)
+
+// effect is what an Entry does to the boundary.
+type effect uint8
+
+const (
+	setValue effect = iota // a single value, named by the entry's Key
+	denyRead
+	denyWrite
+	denyAccess // reads and writes
+	denyHost
+	denyAddress
+	denyEnv
+	allowRead
+	allowWrite
+	allowSocket
+	allowHost
+)
+
+// Entry is one thing that a file or flag asks of the boundary.
+type Entry struct {
+	Key     string // such as sandbox.network.allowedDomains
+	Value   string // as written, less a proxy's password
+	Source  *Source
+	Origin  verdict.Origin
+	Target  string // where a path that is opened really leads
+	Ignored string // why the entry does not count; "" if it does
+
+	effect   effect
+	path     pattern.Path
+	host     pattern.Host
+	prefix   netip.Prefix
+	text     string // a single value, or the reason for denying a host
+	relative bool   // a rule's path that holds under every working folder
+	shadowed bool
+}
+
+func (e *Entry) opensPath() bool {
+	return e.effect == allowRead || e.effect == allowWrite || e.effect == allowSocket
+}
+
+func (e *Entry) isLock() bool {
+	return e.Key == keyLockHosts || e.Key == keyLockReads || e.Key == keyLockRules
+}
+
+func (e *Entry) isProxy() bool {
+	return e.Key == keyProxyHTTP || e.Key == keyProxyHTTPS || e.Key == keyProxyExcept
+}
+
+// widens reports whether the entry could make the boundary weaker.
+func (e *Entry) widens() bool {
+	if e.effect == setValue {
+		return e.isProxy() || !e.isLock() && e.text == "true"
+	}
+	return e.opensPath() || e.effect == allowHost
+}

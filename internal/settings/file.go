@@ -1,0 +1,296 @@
+package settings
+
+import (
+	"fmt"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"toerail/internal/pattern"
+	"toerail/internal/verdict"
+)
+
+// maxNotices bounds what one file can make a run say.
+const maxNotices = 20
+
+// fileReader turns one file's tree into entries.
+type fileReader struct {
+	*loader
+	*Source
+	err     *verdict.Problem // the first
+	notices int
+	reasons map[string]string
+}
+
+func (l *loader) interpret(s *Source) error {
+	f := fileReader{loader: l, Source: s}
+	parent := ""
+	if s.Format == Named && isSrt(s.Root) {
+		s.Format, s.Dropped, parent = Srt, nil, "sandbox."
+	}
+	first := len(l.Entries)
+	f.walk(s.Root, parent, false)
+	if f.err != nil {
+		return f.err
+	}
+	for _, e := range l.Entries[first:] {
+		if e.effect == denyHost {
+			e.text = f.reasons[e.Value]
+		}
+	}
+	if s.Scope != Managed {
+		s.checkClaudeKeys()
+	}
+	if s.Format == Claude && s.Dropped != nil {
+		l.notice(s.problem(s.Dropped.Origin.Line,
+			s.Dropped.What+", so Claude Code will not load this file; toerail keeps the restrictions that it can read there, and nothing that widens", s.Dropped.Remedy))
+	}
+	return nil
+}
+
+func isSrt(root *Node) bool {
+	return root.Get("sandbox") == nil && root.Get("permissions") == nil &&
+		(root.Get("network") != nil || root.Get("filesystem") != nil)
+}
+
+// refuse ends the load, whoever's file it is.
+func (f *fileReader) refuse(line int, what, remedy string) {
+	if f.err == nil {
+		f.err = f.problem(line, what, remedy)
+	}
+}
+
+func (f *fileReader) say(line int, what, remedy string) {
+	if f.notices++; f.notices <= maxNotices {
+		f.notice(f.problem(line, what, remedy))
+	}
+}
+
+// fault is an error in a file that was written for toerail, and a notice in
+// one that was written for Claude Code.
+func (f *fileReader) fault(line int, what, remedy string) {
+	if f.Format == Claude {
+		f.say(line, what, remedy)
+	} else {
+		f.refuse(line, what, remedy)
+	}
+}
+
+// invalid is a fault over which Claude Code would drop the file.
+func (f *fileReader) invalid(line int, what, remedy string) {
+	if f.Format == Claude {
+		f.drop(line, what, remedy)
+	} else {
+		f.refuse(line, what, remedy)
+	}
+}
+
+// unusable reports an entry that cannot be parsed. Going on without a deny
+// would be weaker than stated, so that is refused in any file.
+func (f *fileReader) unusable(e Entry, err error) {
+	report := f.refuse
+	if e.widens() {
+		report = f.fault
+	}
+	subject := f.spell(e.Key)
+	if e.Origin.Line == 0 {
+		subject = "bad value" // the origin names the flag
+	}
+	what, remedy := explainError(subject, err)
+	report(e.Origin.Line, what, remedy)
+}
+
+// explainError splits a parser's "cause: write this instead".
+func explainError(subject string, err error) (what, remedy string) {
+	cause, remedy, found := strings.Cut(err.Error(), ": ")
+	if !found {
+		remedy = "correct or remove the entry"
+	}
+	return subject + ": " + cause, remedy
+}
+
+func (f *fileReader) entry(s setting, node *Node, does effect) Entry {
+	return Entry{Key: s.key, Value: node.Text, Source: f.Source, Origin: f.origin(node.Line), effect: does, shadowed: s.shadowed}
+}
+
+func (f *fileReader) add(e Entry) { f.Entries = append(f.Entries, &e) }
+
+// take reads one known key. Those it does not name have no effect on toerail.
+func (f *fileReader) take(s setting) {
+	each := func(does effect, add func(Entry)) {
+		for _, node := range s.node.list() {
+			if node.Kind == String {
+				add(f.entry(s, node, does))
+			}
+		}
+	}
+	switch s.key {
+	case keyAllow, keyAsk, keyDeny:
+		f.takeRules(s)
+	case keyDenyRead:
+		each(denyRead, f.addPath)
+	case keyDenyWrite:
+		each(denyWrite, f.addPath)
+	case keyAllowRead:
+		each(allowRead, f.addPath)
+	case keyAllowWrite, keyDirectories:
+		each(allowWrite, f.addPath)
+	case keySockets:
+		each(allowSocket, f.addPath)
+	case keyAllowHosts:
+		each(allowHost, f.addHost)
+	case keyDenyHosts:
+		each(denyHost, f.addHost)
+	case keyDenyAddresses:
+		each(denyAddress, f.addAddress)
+	case keyProxyHTTP, keyProxyHTTPS, keyProxyExcept:
+		each(setValue, f.addProxy)
+	case keyReasons:
+		f.reasons = map[string]string{}
+		for _, node := range s.node.Items {
+			f.reasons[node.Key] = node.text()
+		}
+	case keySecretFiles, keySecretVars:
+		for _, node := range s.node.list() {
+			f.takeCredential(s, node)
+		}
+	case keyAutoAllow, keyWeakerNested, keyGitConfig, keyFilesDisabled, keyAllSockets, keyLockHosts, keyLockReads, keyLockRules:
+		e := f.entry(s, s.node, setValue)
+		if e.text = e.Value; s.node.Kind != Bool {
+			e.text = strconv.FormatBool(e.isLock()) // in doubt, the tighter value
+		}
+		f.add(e)
+	case keyMode:
+		f.oneOf(s, "default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
+	case keyNoBypass:
+		f.oneOf(s, "disable")
+	}
+}
+
+func (f *fileReader) oneOf(s setting, values ...string) {
+	if !slices.Contains(values, s.node.text()) {
+		f.invalid(s.node.Line, s.key+" has an unknown value", "write one of: "+strings.Join(values, ", "))
+	}
+}
+
+func (f *fileReader) addPath(e Entry) {
+	dir, texts := f.Dir, []string{e.Value}
+	if e.Key == keyDirectories && f.Scope == User {
+		dir = f.options.Workspace
+	}
+	if !e.widens() {
+		texts = denySpellings(e.Value)
+	}
+	for _, text := range texts {
+		var err error
+		if e.path, err = pattern.ParseSandbox(text, f.options.Dirs.Home, dir); err != nil {
+			f.unusable(e, err)
+			return
+		}
+		f.add(e)
+	}
+}
+
+func (f *fileReader) addHost(e Entry) {
+	var err error
+	switch e.host, err = pattern.ParseHost(e.Value); {
+	case err != nil:
+		f.unusable(e, err)
+	case f.Format == Srt && e.effect == allowHost && everyHost(e.host):
+		f.refuse(e.Origin.Line, `srt's format does not allow "*" in allowedDomains`, "list the hosts, or pass --allow-host '*'")
+	default:
+		f.add(e)
+	}
+}
+
+func everyHost(h pattern.Host) bool { return h.Wildcard && h.Name == "" }
+
+func (f *fileReader) addAddress(e Entry) {
+	prefix, err := netip.ParsePrefix(e.Value)
+	if addr, addrErr := netip.ParseAddr(strings.Trim(e.Value, "[]")); addrErr == nil {
+		prefix, err = addr.Prefix(addr.BitLen())
+	}
+	if err != nil {
+		f.unusable(e, fmt.Errorf("%q is not an address or range: write it like 10.0.0.0/8", e.Value))
+		return
+	}
+	// Addresses are unmapped before they are matched, so ranges must be too.
+	if prefix.Addr().Is4In6() && prefix.Bits() >= 96 {
+		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
+	}
+	e.prefix = prefix.Masked()
+	f.add(e)
+}
+
+func (f *fileReader) addProxy(e Entry) {
+	if e.text = e.Value; e.Key != keyProxyExcept {
+		proxy, err := url.Parse(e.Value)
+		if err != nil || proxy.Host == "" {
+			f.fault(e.Origin.Line, f.spell(e.Key)+" is not a URL", "write it like http://proxy.example.com:3128")
+			return
+		}
+		e.Value = proxy.Scheme + "://" + proxy.Host
+	}
+	f.add(e)
+}
+
+// takeCredential reads {"path" or "name", "mode"}. Whatever the mode says, and
+// however the entry is flawed, a credential that it names is hidden.
+func (f *fileReader) takeCredential(s setting, node *Node) {
+	field, does := "path", denyAccess
+	if s.key == keySecretVars {
+		field, does = "name", denyEnv
+	}
+	known := append(strings.Fields(credentialOptions), field)
+	seen := map[string]bool{}
+	for _, member := range node.Items {
+		if !slices.Contains(known, member.Key) || seen[member.Key] {
+			f.fault(member.Line, fmt.Sprintf("unknown or repeated key %q in %s", member.Key, f.spell(s.key)), "the keys are: "+strings.Join(known, ", "))
+		}
+		seen[member.Key] = true
+	}
+	named, mode := node.Get(field), node.Get("mode").text()
+	if !named.is(String) || mode != "deny" && mode != "mask" {
+		f.invalid(node.Line, "an entry of "+f.spell(s.key)+" is incomplete", fmt.Sprintf(`write {%q: "...", "mode": "deny"}`, field))
+	}
+	if node.Kind == String {
+		named = node
+	}
+	if !named.is(String) {
+		return
+	}
+	if mode == "mask" {
+		f.say(named.Line, fmt.Sprintf("masking is not supported, so %q is hidden instead", named.Text), `write "mode": "deny"`)
+	}
+	switch e := f.entry(s, named, does); {
+	case does == denyAccess:
+		f.addPath(e)
+	case e.Value == "" || strings.ContainsAny(e.Value, "=*?$ "):
+		f.refuse(named.Line, f.spell(s.key)+" takes the plain name of one variable", "write it like GITHUB_TOKEN")
+	default:
+		f.add(e)
+	}
+}
+
+// checkClaudeKeys looks for the faults outside the policy's own keys that make
+// Claude Code drop a file.
+func (s *Source) checkClaudeKeys() {
+	if model := s.Root.Get("model"); model != nil && model.Kind != String {
+		s.drop(model.Line, "model must be a string", "correct the value")
+	}
+	for _, group := range s.Root.Get("hooks", "PreToolUse").list() {
+		for _, hook := range group.Get("hooks").list() {
+			timeout, onFailure := hook.Get("timeout"), hook.Get("onFailure")
+			switch {
+			case hook.Get("type").text() == "command" && !hook.Get("command").is(String):
+				s.drop(hook.Line, "a PreToolUse hook has no command", "add one, or remove the hook")
+			case timeout != nil && timeout.Kind != Number:
+				s.drop(timeout.Line, "a hook's timeout must be a number", "correct the value")
+			case onFailure != nil && onFailure.text() != "block" && onFailure.text() != "continue":
+				s.drop(onFailure.Line, "a hook's onFailure has an unknown value", `write "block"`)
+			}
+		}
+	}
+}

@@ -1,0 +1,159 @@
+package settings
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/pattern"
+)
+
+// Locks are the managed settings that leave a list to the administrator.
+type Locks struct {
+	Hosts, ReadPaths, PermissionRules bool
+}
+
+// live reports whether some entry that still counts passes the test.
+func (l *loader) live(test func(*Entry) bool) bool {
+	return slices.ContainsFunc(l.Entries, func(e *Entry) bool { return e.Ignored == "" && test(e) })
+}
+
+// leaveOut ignores an entry. One notice speaks for all of a file's entries
+// that go for the same reason.
+func (l *loader) leaveOut(e *Entry, why, remedy string) {
+	e.Ignored = why
+	key := [2]string{e.Origin.File, why}
+	group := l.groups[key]
+	if group == nil {
+		group = &leftOut{first: e, notice: len(l.Notices)}
+		l.groups[key] = group
+		l.notice(e.Source.problem(e.Origin.Line, "", remedy))
+	}
+	_, name := splitKey(group.first.Key)
+	subject := fmt.Sprintf("%s %q is", name, group.first.Value)
+	if group.count++; group.count > 1 {
+		subject = fmt.Sprintf("%s %q and %d more are", name, group.first.Value, group.count-1)
+	}
+	l.Notices[group.notice].What = subject + " left out: " + why
+}
+
+type leftOut struct {
+	first         *Entry
+	count, notice int
+}
+
+// limitByScope ignores what a file may not say, or Claude Code would not hear.
+func (l *loader) limitByScope() {
+	for _, e := range l.Entries {
+		s := e.Source
+		direct := e.isProxy() || e.Key == keyFilesDisabled || e.Key == keyAllSockets || e.Key == keyWeakerNested
+		const onlyDirect = "it counts only in --settings and in toerail's user and managed files"
+		switch {
+		case e.Ignored != "":
+		case e.widens() && e.shadowed:
+			e.Ignored = "a later duplicate key replaces it"
+		case e.widens() && s.Format == Claude && s.Dropped != nil:
+			e.Ignored = "Claude Code would not load its file"
+		case e.isLock() && s.Scope != Managed && e.text == "true":
+			l.leaveOut(e, "it counts only in managed settings", "move it there, or remove it")
+		case e.isLock() && s.Scope != Managed:
+			e.Ignored = "it counts only in managed settings"
+		case !direct || s.givenToToerail() || s.Scope == Managed && !e.widens():
+		case s.Format == Own && e.widens():
+			l.leaveOut(e, onlyDirect, "move it to "+filepath.Join(l.options.Dirs.OwnConfig(), "policy.json"))
+		default:
+			e.Ignored = onlyDirect
+		}
+	}
+}
+
+// value returns the single value of the highest rank, or "".
+func (l *loader) value(key string) string {
+	for _, e := range slices.Backward(l.Entries) {
+		if e.Key == key && e.Ignored == "" {
+			return e.text
+		}
+	}
+	return ""
+}
+
+// limitByLocks keeps the lower scopes from undoing managed settings. Their
+// restrictions always stand.
+func (l *loader) limitByLocks() {
+	l.Locks = Locks{
+		Hosts:           l.value(keyLockHosts) == "true",
+		ReadPaths:       l.value(keyLockReads) == "true",
+		PermissionRules: l.value(keyLockRules) == "true",
+	}
+	managedFiles := l.Locks.ReadPaths || l.live(func(e *Entry) bool {
+		return e.Source.Scope == Managed && (e.hidesPath() || e.effect == denyWrite)
+	})
+	hidden := l.index(func(e *Entry) bool { return e.Source.Scope == Managed && e.hidesPath() })
+	for _, e := range l.Entries {
+		if e.Ignored != "" || !e.widens() || e.Source.Scope == Managed {
+			continue
+		}
+		why := ""
+		switch {
+		case l.Locks.PermissionRules && e.Key == keyAllow:
+			why = "set allowManagedPermissionRulesOnly"
+		case l.Locks.Hosts && (e.effect == allowHost || e.isProxy()):
+			why = "set allowManagedDomainsOnly"
+		case l.Locks.ReadPaths && (e.effect == allowRead || e.effect == allowWrite && hidden.covers(e)):
+			why = "set allowManagedReadPathsOnly"
+		case managedFiles && e.Key == keyFilesDisabled:
+			why = "restrict files"
+		default:
+			continue
+		}
+		l.leaveOut(e, "managed settings "+why, "ask your administrator")
+	}
+}
+
+// limitByDenies keeps deny above allow. Only sandbox.filesystem's own allows
+// reopen a hidden path, and not a credential.
+func (l *loader) limitByDenies() {
+	hidden := l.index((*Entry).hidesPath)
+	credentials := l.index(func(e *Entry) bool { return e.Key == keySecretFiles })
+	for _, e := range l.Entries {
+		switch {
+		case e.Ignored != "" || !e.opensPath():
+		case credentials.covers(e):
+			l.leaveOut(e, "sandbox.credentials hides that path", "remove one of the two")
+		case (e.Key == keyAllow || e.Key == keyDirectories) && hidden.covers(e):
+			e.Ignored = "a deny covers it"
+		}
+	}
+}
+
+func (e *Entry) hidesPath() bool { return e.effect == denyRead || e.effect == denyAccess }
+
+// pathIndex files patterns under their lower-case base, so that a look-up
+// costs the depth of the path and not the length of the policy.
+type pathIndex map[string][]pattern.Path
+
+func (l *loader) index(test func(*Entry) bool) pathIndex {
+	index := pathIndex{}
+	if !l.live((*Entry).opensPath) {
+		return index // nothing will be looked up
+	}
+	for _, e := range l.Entries {
+		if e.Ignored == "" && test(e) {
+			base := strings.ToLower(e.path.Base)
+			index[base] = append(index[base], e.path)
+		}
+	}
+	return index
+}
+
+func (x pathIndex) covers(e *Entry) bool {
+	for _, path := range []string{e.path.Base, e.Target} {
+		for dir := range ancestors(strings.ToLower(path)) {
+			if slices.ContainsFunc(x[dir], func(p pattern.Path) bool { return p.Covers(path) }) {
+				return true
+			}
+		}
+	}
+	return false
+}

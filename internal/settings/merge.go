@@ -1,0 +1,67 @@
+package settings
+
+import "slices"
+
+// merge folds the entries that count into the Sandbox.
+func (l *loader) merge() {
+	box, on := &l.Sandbox, func(key string) bool { return l.value(key) == "true" }
+	box.FilesDisabled = on(keyFilesDisabled)
+	box.AllowGitConfig = on(keyGitConfig)
+	box.AllUnixSockets = on(keyAllSockets)
+	box.WeakerNested = on(keyWeakerNested)
+	box.AutoAllowBash = l.value(keyAutoAllow) != "false"
+	box.HomeReadable = !l.Locks.ReadPaths && slices.ContainsFunc(l.Sources, func(s *Source) bool { return s.Format == Srt })
+	box.Network.Upstream = Upstream{l.value(keyProxyHTTP), l.value(keyProxyHTTPS), l.value(keyProxyExcept)}
+
+	workingDirs := []string{l.options.Cwd}
+	for _, e := range l.Entries {
+		if e.Key == keyDirectories && e.Ignored == "" {
+			workingDirs = append(workingDirs, e.path.Base)
+		}
+	}
+	slices.Sort(workingDirs)
+	workingDirs = slices.Compact(workingDirs)
+
+	for _, e := range l.Entries {
+		if e.Ignored != "" {
+			continue
+		}
+		box.add(e)
+		if !e.relative {
+			continue
+		}
+		for _, dir := range workingDirs {
+			if path, adds := rebase(e.path, l.options.Workspace, dir); adds {
+				box.add(&Entry{effect: e.effect, path: path, Origin: e.Origin})
+			}
+		}
+	}
+}
+
+func (s *Sandbox) add(e *Entry) {
+	path := PathRule{Path: e.path, Origin: e.Origin}
+	host := HostRule{Host: e.host, Origin: e.Origin, Reason: e.text}
+	switch e.effect {
+	case setValue:
+	case denyRead:
+		s.DenyRead = append(s.DenyRead, path)
+	case denyWrite:
+		s.DenyWrite = append(s.DenyWrite, path)
+	case denyAccess:
+		s.DenyRead, s.DenyWrite = append(s.DenyRead, path), append(s.DenyWrite, path)
+	case allowRead:
+		s.AllowRead = append(s.AllowRead, path)
+	case allowWrite:
+		s.AllowWrite = append(s.AllowWrite, path)
+	case allowSocket:
+		s.UnixSockets = append(s.UnixSockets, path)
+	case denyEnv:
+		s.DenyEnv = append(s.DenyEnv, NameRule{Name: e.Value, Origin: e.Origin})
+	case allowHost:
+		s.Network.Allow = append(s.Network.Allow, host)
+	case denyHost:
+		s.Network.Deny = append(s.Network.Deny, host)
+	case denyAddress:
+		s.Network.DeniedAddresses = append(s.Network.DeniedAddresses, e.prefix)
+	}
+}

@@ -1,0 +1,200 @@
+package settings
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"toerail/internal/pattern"
+	"toerail/internal/verdict"
+)
+
+// Rule is one entry of permissions.allow, ask or deny: Tool or Tool(Spec).
+type Rule struct {
+	Text       string
+	Tool, Spec string // both "" for a malformed rule, which Claude Code skips
+	Origin     verdict.Origin
+}
+
+func parseRule(text string) (tool, spec string) {
+	tool, spec, hasSpec := strings.Cut(text, "(")
+	spec, closed := strings.CutSuffix(spec, ")")
+	switch {
+	case tool == "" || strings.ContainsFunc(tool, unicode.IsSpace) || strings.Contains(tool, ")"),
+		hasSpec && (!closed || spec == ""),
+		unicode.IsLower(rune(tool[0])) && !strings.HasPrefix(tool, "mcp__"):
+		return "", ""
+	}
+	return tool, spec
+}
+
+func (f *fileReader) takeRules(s setting) {
+	rules := make([]Rule, 0, len(s.node.Items))
+	for _, node := range s.node.list() {
+		rule := Rule{Text: node.Text, Origin: f.origin(node.Line)}
+		rule.Tool, rule.Spec = parseRule(node.text())
+		if rule.Tool == "" && (f.Format == Own || s.key == keyDeny) {
+			f.fault(node.Line, "a malformed rule in "+s.key+" does nothing", "write Tool or Tool(pattern), such as Read(.env)")
+		}
+		rules = append(rules, rule)
+	}
+	switch s.key {
+	case keyAllow:
+		f.Allow = rules
+		for _, rule := range rules {
+			f.feedAllow(s, rule)
+		}
+	case keyAsk:
+		f.Ask = rules
+	default:
+		f.Deny = rules
+		f.feedDenies(s, rules)
+	}
+}
+
+func (f *fileReader) ruleEntry(s setting, rule Rule, does effect) Entry {
+	return f.entry(s, &Node{Text: rule.Text, Line: rule.Origin.Line}, does)
+}
+
+func (f *fileReader) anchors() pattern.Anchors {
+	return pattern.Anchors{Home: f.options.Dirs.Home, Root: f.RuleRoot, Cwd: f.options.Workspace}
+}
+
+// ruleFault reports a rule that cannot feed the boundary. Claude Code's files
+// may hold allows that only it understands; those merely open nothing.
+func (f *fileReader) ruleFault(e Entry, err error) {
+	if f.Format == Own || !e.widens() {
+		what, remedy := explainError("the boundary cannot enforce this rule", err)
+		f.fault(e.Origin.Line, what, remedy)
+	}
+}
+
+// feedAllow opens what a Read, Edit or WebFetch allow names. Such a rule is
+// written to spare a prompt, so it opens nothing unless it is specific.
+func (f *fileReader) feedAllow(s setting, rule Rule) {
+	does := allowRead
+	switch {
+	case rule.Spec == "":
+		return
+	case rule.Tool == "WebFetch":
+		f.feedHost(f.ruleEntry(s, rule, allowHost), rule)
+		return
+	case rule.Tool == "Edit":
+		does = allowWrite
+	case rule.Tool != "Read":
+		return
+	}
+	e := f.ruleEntry(s, rule, does)
+	var err error
+	switch e.path, err = pattern.ParseRule(rule.Spec, f.anchors(), false); {
+	case err != nil:
+		f.ruleFault(e, err)
+	case rule.Spec[0] == '!' || pattern.Within(e.path.Base, f.options.Workspace):
+		// The workspace is open already, and its secrets stay hidden.
+	case f.Format == Claude && slices.Contains(strings.Split(rule.Spec, "/"), ".."):
+		// Claude Code matches nothing with it.
+	case pattern.Within(f.options.Dirs.Home, e.path.Base) && (e.path.Glob == "" || e.path.Glob[0] == '*'):
+		f.addTooWide(e, "name a narrower folder, or use sandbox.filesystem")
+	default:
+		f.add(e)
+	}
+}
+
+func (f *fileReader) addTooWide(e Entry, remedy string) {
+	e.Ignored = "a catch-all rule does not open the boundary"
+	f.say(e.Origin.Line, fmt.Sprintf("%q is left out: %s", e.Value, e.Ignored), remedy)
+	f.add(e)
+}
+
+func (f *fileReader) feedHost(e Entry, rule Rule) {
+	if rule.Spec == "*" {
+		return // the same as the bare tool
+	}
+	domain, found := strings.CutPrefix(rule.Spec, "domain:")
+	var err error
+	if e.host, err = pattern.ParseHost(domain); err == nil && !found {
+		err = fmt.Errorf(`it lacks "domain": write WebFetch(domain:%s)`, e.host)
+	}
+	switch {
+	case err != nil:
+		f.ruleFault(e, err)
+	case e.effect == allowHost && everyHost(e.host):
+		f.addTooWide(e, "name the hosts, or use sandbox.network.allowedDomains")
+	default:
+		f.add(e)
+	}
+}
+
+// feedDenies goes backwards, since !x cancels only the rules before it.
+func (f *fileReader) feedDenies(s setting, rules []Rule) {
+	first := len(f.Entries)
+	except := map[string]*pattern.Path{}
+	for _, rule := range slices.Backward(rules) {
+		spec, negated := strings.CutPrefix(rule.Spec, "!")
+		e := f.ruleEntry(s, rule, denyWrite)
+		switch {
+		case spec == "":
+			continue // a bare tool is taken from the agent; no path or host is named
+		case rule.Tool == "WebFetch":
+			f.feedHost(f.ruleEntry(s, rule, denyHost), rule)
+			continue
+		case rule.Tool == "Read":
+			e.effect = denyAccess
+		case rule.Tool != "Edit" && rule.Tool != "Write":
+			continue
+		}
+		e.relative = spec[0] != '/' && spec[0] != '~'
+		for _, text := range denySpellings(spec) {
+			path, err := pattern.ParseRule(text, f.anchors(), true)
+			if err != nil {
+				f.ruleFault(e, err)
+				break
+			}
+			if negated || path.Glob != "" {
+				path.Except = except[rule.Tool]
+			}
+			if negated {
+				except[rule.Tool] = &path
+				break
+			}
+			e.path = path
+			f.add(e)
+		}
+	}
+	slices.Reverse(f.Entries[first:])
+}
+
+// denySpellings returns all that the writer of a deny may have meant: {a,b} as
+// a choice, and [id] as a plain name, beside the text as Claude Code reads it.
+func denySpellings(text string) []string {
+	const most = 256
+	texts := []string{text}
+	for i := 0; i < len(texts) && len(texts) < most; i++ {
+		head, rest, _ := strings.Cut(texts[i], "{")
+		choices, tail, closed := strings.Cut(rest, "}")
+		if closed && strings.Contains(choices, ",") {
+			for _, choice := range strings.SplitN(choices, ",", most) {
+				texts = append(texts, head+choice+tail)
+			}
+		}
+	}
+	texts = slices.DeleteFunc(texts, func(t string) bool { return t == "" && text != "" })
+	if strings.Contains(text, "[") && !strings.Contains(text, `\`) {
+		texts = append(texts, strings.ReplaceAll(text, "[", `\[`))
+	}
+	return texts
+}
+
+// rebase moves a relative deny, parsed in the workspace, to another working
+// folder. It reports false where that would add nothing.
+func rebase(path pattern.Path, workspace, dir string) (pattern.Path, bool) {
+	rel, err := filepath.Rel(workspace, path.Base)
+	anyDepth := rel == "." && strings.HasPrefix(path.Glob, "**/")
+	if err != nil || dir == workspace || anyDepth && pattern.Within(dir, workspace) {
+		return path, false
+	}
+	path.Base = filepath.Join(dir, rel)
+	return path, true
+}

@@ -1,0 +1,225 @@
+package settings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// shape is what a key's value must look like.
+type shape uint8
+
+const (
+	anything shape = iota // known, and of no effect on the boundary
+	section               // an object whose keys are in the schema
+	boolean
+	word    // a string
+	words   // a list of strings
+	list    // a list whose reader checks the elements
+	table   // an object with free keys
+	refused // a restriction that toerail cannot enforce
+)
+
+func (s shape) fits(n *Node) bool {
+	switch s {
+	case section, table:
+		return n.Kind == Object
+	case boolean:
+		return n.Kind == Bool
+	case word:
+		return n.Kind == String
+	case words:
+		return n.Kind == Array && !slices.ContainsFunc(n.Items, func(item *Node) bool { return item.Kind != String })
+	case list:
+		return n.Kind == Array
+	default:
+		return true
+	}
+}
+
+func (s shape) String() string {
+	return [...]string{section: "an object", table: "an object", boolean: "true or false", word: "a string", words: "a list of strings", list: "a list"}[s]
+}
+
+// The keys that the code names. srt's are those below "sandbox".
+const (
+	keyAllow          = "permissions.allow"
+	keyAsk            = "permissions.ask"
+	keyDeny           = "permissions.deny"
+	keyDirectories    = "permissions.additionalDirectories"
+	keyMode           = "permissions.defaultMode"
+	keyNoBypass       = "permissions.disableBypassPermissionsMode"
+	keyLockRules      = "allowManagedPermissionRulesOnly"
+	keyAutoAllow      = "sandbox.autoAllowBashIfSandboxed"
+	keyWeakerNested   = "sandbox.enableWeakerNestedSandbox"
+	keyAllowRead      = "sandbox.filesystem.allowRead"
+	keyDenyRead       = "sandbox.filesystem.denyRead"
+	keyAllowWrite     = "sandbox.filesystem.allowWrite"
+	keyDenyWrite      = "sandbox.filesystem.denyWrite"
+	keyGitConfig      = "sandbox.filesystem.allowGitConfig"
+	keyFilesDisabled  = "sandbox.filesystem.disabled"
+	keyLockReads      = "sandbox.filesystem.allowManagedReadPathsOnly"
+	keyAllowHosts     = "sandbox.network.allowedDomains"
+	keyDenyHosts      = "sandbox.network.deniedDomains"
+	keyReasons        = "sandbox.network.deniedDomainReasons"
+	keyDenyAddresses  = "sandbox.network.deniedResolvedAddresses"
+	keyLockHosts      = "sandbox.network.allowManagedDomainsOnly"
+	keySockets        = "sandbox.network.allowUnixSockets"
+	keyAllSockets     = "sandbox.network.allowAllUnixSockets"
+	keyProxyHTTP      = "sandbox.network.parentProxy.http"
+	keyProxyHTTPS     = "sandbox.network.parentProxy.https"
+	keyProxyExcept    = "sandbox.network.parentProxy.noProxy"
+	keySecretFiles    = "sandbox.credentials.files"
+	keySecretVars     = "sandbox.credentials.envVars"
+	credentialOptions = "mode extract onExtractNoMatch decode maskClaims maskDuplicates injectHosts"
+)
+
+type schemaKey struct {
+	path  string
+	shape shape
+}
+
+var schema = []schemaKey{
+	{"$schema", anything}, {keyLockRules, boolean},
+
+	{"permissions", section},
+	{keyAllow, list}, {keyAsk, list}, {keyDeny, list}, {keyDirectories, words},
+	{keyMode, word}, {keyNoBypass, word}, {"permissions.disableAutoMode", word},
+
+	{"sandbox", section},
+	{keyAutoAllow, boolean}, {keyWeakerNested, boolean},
+	{"sandbox.enabled", boolean}, {"sandbox.failIfUnavailable", boolean},
+	{"sandbox.allowUnsandboxedCommands", boolean}, {"sandbox.excludedCommands", words},
+	{"sandbox.enableWeakerNetworkIsolation", boolean}, {"sandbox.allowAppleEvents", boolean},
+	{"sandbox.allowPty", boolean}, {"sandbox.ignoreViolations", table},
+	{"sandbox.mandatoryDenySearchDepth", anything}, {"sandbox.ripgrep", table},
+	{"sandbox.bwrapPath", word}, {"sandbox.socatPath", word}, {"sandbox.seccomp", table},
+	{"sandbox.javaAgentJarPath", word}, {"sandbox.git", table}, {"sandbox.windows", table},
+
+	{"sandbox.filesystem", section},
+	{keyAllowRead, words}, {keyDenyRead, words}, {keyAllowWrite, words}, {keyDenyWrite, words},
+	{keyGitConfig, boolean}, {keyFilesDisabled, boolean}, {keyLockReads, boolean},
+
+	{"sandbox.network", section},
+	{keyAllowHosts, words}, {keyDenyHosts, words}, {keyReasons, table}, {keyDenyAddresses, words},
+	{keyLockHosts, boolean}, {keySockets, words}, {keyAllSockets, boolean},
+	{"sandbox.network.parentProxy", section}, {keyProxyHTTP, word}, {keyProxyHTTPS, word}, {keyProxyExcept, word},
+	{"sandbox.network.strictAllowlist", boolean}, {"sandbox.network.allowLocalBinding", boolean},
+	{"sandbox.network.allowMachLookup", words}, {"sandbox.network.tlsTerminate", table},
+	{"sandbox.network.httpProxyPort", refused}, {"sandbox.network.socksProxyPort", refused},
+	{"sandbox.network.mitmProxy", refused}, {"sandbox.network.filterRequest", refused},
+
+	{"sandbox.credentials", section},
+	{keySecretFiles, list}, {keySecretVars, list},
+	{"sandbox.credentials.allowPlaintextInject", boolean},
+	{"sandbox.credentials.awsPairs", list}, {"sandbox.credentials.sigv4", table},
+}
+
+// splitKey cuts a dotted key after its last dot.
+func splitKey(path string) (parent, name string) {
+	dot := strings.LastIndexByte(path, '.')
+	return path[:dot+1], path[dot+1:]
+}
+
+func lookup(parent, name string) (schemaKey, bool) {
+	for _, key := range schema {
+		if keyParent, keyName := splitKey(key.path); keyName == name && keyParent == parent {
+			return key, true
+		}
+	}
+	return schemaKey{}, false
+}
+
+// suggest returns the key that name, unknown below parent, was probably meant
+// to be: a like one beside it, or else a like one elsewhere.
+func suggest(parent, name string) (path string, distance int) {
+	distance = len(name)/3 + 2
+	if len(name) > 100 {
+		return "", distance
+	}
+	_, name = splitKey(strings.ToLower(name))
+	for _, key := range schema {
+		keyParent, keyName := splitKey(key.path)
+		d := levenshtein.ComputeDistance(name, strings.ToLower(keyName))
+		if keyParent != parent {
+			d++
+		}
+		if d < distance {
+			path, distance = key.path, d
+		}
+	}
+	return path, distance
+}
+
+// setting is a known key as one file has it.
+type setting struct {
+	key      string
+	node     *Node
+	shadowed bool // a later duplicate hides it from Claude Code
+}
+
+// walk checks an object against the schema, and takes in its settings.
+func (f *fileReader) walk(object *Node, parent string, shadowed bool) {
+	last := make(map[string]*Node, len(object.Items))
+	for _, node := range object.Items {
+		last[node.Key] = node
+	}
+	for _, node := range object.Items {
+		key, known := lookup(parent, node.Key)
+		if !known {
+			f.unknown(node, parent)
+			continue
+		}
+		winner := last[node.Key]
+		if winner != node {
+			f.fault(winner.Line, fmt.Sprintf("%q is also on line %d, and a JSON reader keeps only one", node.Key, node.Line), "merge the two")
+		}
+		if !key.shape.fits(node) {
+			f.invalid(node.Line, fmt.Sprintf("%s must be %s", f.spell(key.path), key.shape), "correct the value")
+		}
+		switch {
+		case key.shape == section && node.Kind == Object:
+			f.walk(node, key.path+".", shadowed || winner != node)
+		case key.shape == refused:
+			f.fault(node.Line, f.spell(key.path)+" hands filtering to another program, which toerail cannot enforce",
+				"remove it and list the hosts; for an upstream proxy, set HTTPS_PROXY or network.parentProxy")
+		default:
+			f.take(setting{key.path, node, shadowed || winner != node})
+		}
+	}
+}
+
+func (f *fileReader) unknown(node *Node, parent string) {
+	meant, distance := suggest(parent, node.Key)
+	// Claude Code has many keys of its own outside "sandbox", and gains more:
+	// there only a near miss, or one of our keys out of place, is a fault.
+	foreign := (f.Format == Claude || f.Format == Named) && !strings.HasPrefix(parent, "sandbox.")
+	if foreign && (meant == "" || distance > 2 || !worthMoving(meant)) {
+		return
+	}
+	remedy := "remove it"
+	if meantParent, name := splitKey(meant); meant != "" {
+		if meantParent != parent {
+			name = f.spell(meant)
+		}
+		remedy = fmt.Sprintf("did you mean %q?", name)
+	}
+	f.fault(node.Line, fmt.Sprintf("unknown key %q", f.spell(parent+node.Key)), remedy)
+}
+
+// worthMoving tells the keys that carry restrictions from those, such as
+// "git", that Claude Code may well use at another level.
+func worthMoving(path string) bool {
+	key, _ := lookup(splitKey(path))
+	return key.shape == section || key.shape == words || key.shape == list
+}
+
+// spell gives a key as this file's layout has it.
+func (f *fileReader) spell(path string) string {
+	if f.Format == Srt {
+		return strings.TrimPrefix(path, "sandbox.")
+	}
+	return path
+}

@@ -1,0 +1,203 @@
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"toerail/internal/pattern"
+	"toerail/internal/safefile"
+	"toerail/internal/verdict"
+)
+
+// Scope ranks a file: for a single value, the highest wins.
+type Scope uint8
+
+// The scopes, lowest first.
+const (
+	User Scope = iota
+	Project
+	Local
+	CommandLine
+	Managed
+)
+
+func (s Scope) String() string {
+	return [...]string{"user", "project", "local", "command line", "managed"}[s]
+}
+
+// inRepository reports whether a clone could have brought the scope's files.
+func (s Scope) inRepository() bool { return s == Project || s == Local }
+
+// Format says whose file a Source is, and so how strictly it is read.
+type Format uint8
+
+// The formats.
+const (
+	Claude Format = iota // found where Claude Code keeps it: faults are notices
+	Own                  // toerail's own, or the flags: faults are errors
+	Named                // --settings, which may hold Claude Code's other keys too
+	Srt                  // --settings, in srt's layout
+)
+
+// Source is one policy file that exists.
+type Source struct {
+	Path   string
+	Scope  Scope
+	Format Format
+	Root   *Node // always an Object
+
+	// RuleRoot anchors /x in permission rules, and Dir relative sandbox paths.
+	RuleRoot, Dir string
+
+	// The permission rules as written, whatever trust and locks make of them.
+	Allow, Ask, Deny []Rule
+
+	// Dropped is the fault over which Claude Code would ignore the file, or nil.
+	Dropped *verdict.Problem
+}
+
+func (s *Source) origin(line int) verdict.Origin { return verdict.Origin{File: s.Path, Line: line} }
+
+func (s *Source) problem(line int, what, remedy string) *verdict.Problem {
+	return &verdict.Problem{Origin: s.origin(line), What: what, Remedy: remedy}
+}
+
+// givenToToerail reports whether the user or an administrator wrote the file
+// for toerail itself.
+func (s *Source) givenToToerail() bool { return s.Format != Claude && !s.Scope.inRepository() }
+
+func systemManagedDir() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "/Library/Application Support/ClaudeCode"
+	case "windows":
+		return `C:\Program Files\ClaudeCode`
+	}
+	return "/etc/claude-code"
+}
+
+// absolute resolves a path that was typed in the current folder.
+func (o Options) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(o.Cwd, path)
+}
+
+// projectDirs lists the folders from the workspace down to the current one.
+// Claude Code started in a subfolder misses the repository's denies; we don't.
+func (o Options) projectDirs() []string {
+	var dirs []string
+	for dir := o.Cwd; dir != o.Workspace && pattern.Within(dir, o.Workspace); dir = filepath.Dir(dir) {
+		dirs = append(dirs, dir)
+	}
+	dirs = append(dirs, o.Workspace)
+	slices.Reverse(dirs)
+	return dirs
+}
+
+// candidates lists where a policy may be, lowest rank first, and the drop-in folder.
+func (o Options) candidates() (sources []Source, dropIns string, err error) {
+	add := func(scope Scope, format Format, anchor string, path ...string) {
+		sources = append(sources, Source{Path: filepath.Join(path...), Scope: scope, Format: format, RuleRoot: anchor, Dir: anchor})
+	}
+	claudeDir := o.absolute(cmp.Or(o.Env.Get("CLAUDE_CONFIG_DIR"), filepath.Join(o.Dirs.Home, ".claude")))
+	add(User, Claude, claudeDir, claudeDir, "settings.json")
+	add(User, Own, o.Workspace, o.Dirs.OwnConfig(), "policy.json")
+	dirs := o.projectDirs()
+	for _, dir := range dirs {
+		if filepath.Join(dir, ".claude") != claudeDir {
+			add(Project, Claude, dir, dir, ".claude", "settings.json")
+		}
+		add(Project, Own, dir, dir, ".toerail.json")
+	}
+	for _, dir := range dirs {
+		add(Local, Claude, dir, dir, ".claude", "settings.local.json")
+		add(Local, Own, dir, dir, ".toerail.local.json")
+	}
+	if o.Settings != "" {
+		sources = append(sources, Source{Path: o.Settings, Scope: CommandLine, Format: Named, RuleRoot: filepath.Dir(o.Settings), Dir: o.Cwd})
+	}
+	managedDir := cmp.Or(o.ManagedDir, systemManagedDir())
+	add(Managed, Claude, o.Workspace, managedDir, "managed-settings.json")
+	dropIns = filepath.Join(managedDir, "managed-settings.d")
+	files, err := os.ReadDir(dropIns)
+	if err != nil && !absent(err) {
+		return nil, "", unreadable(dropIns, err)
+	}
+	for _, file := range files {
+		if name := file.Name(); strings.HasSuffix(name, ".json") && name[0] != '.' {
+			add(Managed, Claude, o.Workspace, dropIns, name)
+		}
+	}
+	add(Managed, Own, o.Workspace, cmp.Or(o.OwnManaged, "/etc/toerail/policy.json"))
+	return sources, dropIns, nil
+}
+
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func unreadable(path string, err error) *verdict.Problem {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return &verdict.Problem{
+		Origin: verdict.Origin{File: path},
+		What:   "cannot be read: " + err.Error(),
+		Remedy: "make it a readable JSON file, or stop using it",
+	}
+}
+
+// read fills in Root, which stays nil for a file that is absent or blank.
+func (l *loader) read(s *Source) error {
+	data, err := safefile.Read(s.Path, maxFileSize)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	}
+	optional := s.Format == Claude && s.Scope != Managed
+	switch {
+	case absent(err) && s.Format == Named:
+		return s.problem(0, "the settings file does not exist", "check the path given to --settings")
+	case absent(err):
+		return nil
+	case optional && (errors.Is(err, safefile.ErrNotRegular) || errors.Is(err, syscall.ELOOP)):
+		l.notice(unreadable(s.Path, err)) // it holds no restriction to lose
+		return nil
+	case err != nil:
+		return unreadable(s.Path, err)
+	}
+	root, p := parse(string(data))
+	switch {
+	case p.tooDeep:
+		return s.problem(p.line, fmt.Sprintf("nested more than %d deep", maxDepth), "flatten the file")
+	case p.broken.line != 0 && !optional:
+		return s.problem(p.broken.line, "not valid JSON: "+p.broken.what, "correct that line")
+	case root == nil && s.Format == Named:
+		return s.problem(0, "the settings file is empty", "write {} for no settings")
+	case p.broken.line != 0:
+		s.drop(p.broken.line, p.broken.what, "correct that line")
+	case p.relaxed.line != 0:
+		s.drop(p.relaxed.line, "JSON does not allow "+p.relaxed.what, "remove it")
+	}
+	s.Root = root
+	return nil
+}
+
+// drop records the first fault over which Claude Code would ignore the file.
+func (s *Source) drop(line int, what, remedy string) {
+	if s.Dropped == nil && (s.Format == Claude || s.Format == Named) {
+		s.Dropped = s.problem(line, what, remedy)
+	}
+}
