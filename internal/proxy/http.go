@@ -1,0 +1,167 @@
+package proxy
+
+import (
+	"context"
+	"net"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// serveHTTP serves requests that each name their own destination, or that all
+// go to fixed. A server's connection is kept while the destination stays.
+func (s *session) serveHTTP(ctx context.Context, fixed *target) error {
+	s.http = true
+	var current target
+	for {
+		r, err := readRequest(s.in)
+		if err != nil {
+			return err
+		}
+		t, err := s.destination(r, fixed)
+		if err != nil {
+			return err
+		}
+		if r.method == "CONNECT" {
+			s.detach()
+			if err := s.openAndSay(ctx, t, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
+				return err
+			}
+			return s.inspect(t)
+		}
+		if t != current || r.upgrade {
+			s.detach()
+			current = t
+		}
+		if err := s.forward(ctx, r, t); err != nil {
+			return err
+		}
+		if r.upgrade {
+			return s.inspect(t)
+		}
+	}
+}
+
+func (s *session) destination(r *request, fixed *target) (target, error) {
+	authority, _ := r.split()
+	switch {
+	case fixed != nil:
+		return *fixed, nil
+	case r.method != "CONNECT" && !strings.HasPrefix(strings.ToLower(r.uri), "http://"):
+		return target{}, malformed("a proxy takes an http:// URL, or CONNECT for anything else")
+	}
+	usualPort := uint16(80)
+	if r.method == "CONNECT" {
+		usualPort = 443
+	}
+	t, err := parseAuthority(authority, usualPort)
+	return s.named(t), err
+}
+
+// forward sends one request to t, or to the upstream proxy for t.
+func (s *session) forward(ctx context.Context, r *request, t target) error {
+	via, err := s.route(t, !r.upgrade)
+	if err != nil {
+		return err
+	}
+	if err := s.checkRequest(r, t); err != nil {
+		return err
+	}
+	_, uri := r.split()
+	var extra string
+	if r.host == "" && r.version == "HTTP/1.0" {
+		extra = "Host: " + t.String() + "\r\n"
+	}
+	// What follows an upgrade goes unread, so it must never be said to the upstream.
+	relayed := via.speaksHTTP() && !r.upgrade
+	if relayed {
+		if r.method == "TRACE" {
+			return &Refusal{Host: t.host, Port: t.port, Reason: "TRACE would echo the upstream proxy's credentials"}
+		}
+		uri = "http://" + strings.TrimSuffix(t.String(), ":80") + strings.TrimPrefix(uri, "*")
+		extra += via.authorization()
+	}
+	if s.tunnel == nil {
+		var server net.Conn
+		if relayed {
+			server, err = s.dialUpstream(ctx, via)
+		} else {
+			server, err = s.connectVia(ctx, via, t)
+		}
+		if err != nil {
+			return err
+		}
+		s.tunnel = openTunnel(ctx, s.client, server)
+	}
+	if err := s.send(r.method + " " + uri + " " + r.version + "\r\n" + extra + r.headerBlock(true)); err != nil {
+		return err
+	}
+	return s.passBody(r)
+}
+
+// checkRequest compares each host that a request names with t.
+func (s *session) checkRequest(r *request, t target) error {
+	authority, _ := r.split()
+	if err := s.checkAuthority(t, authority, "request's URL"); err != nil {
+		return err
+	}
+	return s.checkAuthority(t, r.host, "Host header")
+}
+
+func (s *session) checkAuthority(t target, authority, where string) error {
+	if authority == "" {
+		return nil
+	}
+	named, err := parseAuthority(authority, t.port)
+	if err != nil {
+		return err
+	}
+	if refusal := s.policy.checkName(t, s.named(named).host, where); refusal != nil {
+		return refusal
+	}
+	return nil
+}
+
+// passBody streams a request's body, and stops where the next request starts.
+func (s *session) passBody(r *request) error {
+	if !r.chunked {
+		return s.pass(r.length)
+	}
+	for {
+		line, err := readLine(s.in, bufferSize)
+		if err != nil {
+			return err
+		}
+		digits, _, _ := strings.Cut(line, ";")
+		size, err := strconv.ParseUint(strings.TrimRight(digits, " \t"), 16, 63)
+		if err != nil || !httpguts.ValidHeaderFieldValue(line) {
+			return malformed("a chunk has no valid size")
+		}
+		if size == 0 {
+			trailers, err := readLines(s.in)
+			if err != nil {
+				return err
+			}
+			return s.send(strings.Join(append([]string{line}, trailers...), "\r\n") + "\r\n\r\n")
+		}
+		if err := s.passChunk(line, int64(size)); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *session) passChunk(line string, size int64) error {
+	if err := s.send(line + "\r\n"); err != nil {
+		return err
+	}
+	if err := s.pass(size); err != nil {
+		return err
+	}
+	if rest, err := readLine(s.in, bufferSize); err != nil {
+		return err
+	} else if rest != "" {
+		return malformed("a chunk is longer than its size")
+	}
+	return s.send("\r\n")
+}

@@ -1,0 +1,149 @@
+package proxy
+
+import (
+	"net/netip"
+	"slices"
+
+	"toerail/internal/settings"
+)
+
+const localhost = "localhost"
+
+// policy decides, and does nothing else.
+type policy settings.Network
+
+// Loopbacks returns the addresses that the name localhost stands for.
+func Loopbacks() []netip.Addr {
+	return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
+}
+
+func isLocalhost(host string) bool {
+	return host == localhost || host == "127.0.0.1" || host == "::1"
+}
+
+// covers reports whether a rule is about t. A rule for localhost is also one
+// for its addresses.
+func covers(rule settings.HostRule, t target) bool {
+	return rule.Host.Match(t.host, t.port) || isLocalhost(t.host) && rule.Host.Match(localhost, t.port)
+}
+
+// denied returns the refusal of the first deny rule that covers t. Without a
+// port, only a rule for every port does.
+func (p *policy) denied(t target) *Refusal {
+	for _, rule := range p.Deny {
+		if covers(rule, t) {
+			reason := "the rule " + rule.Host.String() + " denies it"
+			if rule.Reason != "" {
+				reason += ": " + rule.Reason
+			}
+			return &Refusal{Host: t.host, Port: t.port, Reason: reason, Origin: rule.Origin}
+		}
+	}
+	return nil
+}
+
+// check applies the lists to a connection or, without a port, to a lookup.
+func (p *policy) check(t target) *Refusal {
+	if refusal := p.denied(t); refusal != nil {
+		return refusal
+	}
+	for _, rule := range p.Allow {
+		onPort := t.port == 0 || rule.Host.Port == 0 || rule.Host.Port == t.port
+		byAddress := t.host == localhost && slices.Contains(Loopbacks(), rule.Host.Addr)
+		if covers(rule, t) || onPort && (byAddress || rule.Host.MatchName(t.host)) {
+			return nil
+		}
+	}
+	return &Refusal{Host: t.host, Port: t.port, Reason: "no rule allows it", Allow: t.String()}
+}
+
+// checkAddress judges an address that an allowed target leads to.
+func (p *policy) checkAddress(t target, addr netip.Addr, own []netip.Addr) *Refusal {
+	literal := target{addr.String(), t.port}
+	inner := embedded(addr)
+	for _, each := range append(inner, addr) {
+		if refusal := p.denied(target{each.String(), t.port}); refusal != nil {
+			refusal.Host, refusal.Reason = t.host, "it leads to "+each.String()+", and "+refusal.Reason
+			return refusal
+		}
+	}
+	// A wildcard is no consent to a special address.
+	if slices.ContainsFunc(p.Allow, func(rule settings.HostRule) bool { return !rule.Host.Wildcard && covers(rule, literal) }) {
+		return nil
+	}
+	for _, each := range append(inner, addr) {
+		if class := p.classify(each, own); class != "" {
+			reason := "it leads to " + literal.host + ", " + class + ", which needs a rule of its own"
+			return &Refusal{Host: t.host, Port: t.port, Reason: reason, Allow: literal.String()}
+		}
+	}
+	return nil
+}
+
+// checkName judges the name that a client sends, in TLS or HTTP, once it is
+// connected to t. One server often answers for many names, so the name must be
+// the one that was allowed. An address has no name: any allowed one will do.
+func (p *policy) checkName(t target, name, where string) *Refusal {
+	switch {
+	case name == t.host, isLocalhost(name) && isLocalhost(t.host):
+		return nil
+	case t.addr().IsValid():
+		refusal := p.check(target{name, t.port})
+		if refusal != nil {
+			refusal.Reason = "it is the " + where + " sent to " + t.String() + ", and " + refusal.Reason
+		}
+		return refusal
+	}
+	return &Refusal{Host: name, Port: t.port, Reason: "as a " + where + " it differs from the allowed name " + t.host}
+}
+
+// classify names what makes an address special, or returns "". Private ranges
+// are ordinary: that is where a company's own hosts are.
+func (p *policy) classify(addr netip.Addr, own []netip.Addr) string {
+	switch {
+	case addr.IsLoopback():
+		return "a loopback address"
+	case addr.IsUnspecified(), addr.Is4() && addr.As4()[0] == 0:
+		return "an unspecified address"
+	case isMetadata(addr):
+		return "a cloud's metadata address"
+	case addr.IsLinkLocalUnicast():
+		return "a link-local address"
+	case !addr.IsGlobalUnicast():
+		return "a multicast or broadcast address"
+	case slices.Contains(own, addr):
+		return "an address of this machine"
+	case slices.ContainsFunc(p.DeniedAddresses, func(denied netip.Prefix) bool { return denied.Contains(addr) }):
+		return "one of deniedResolvedAddresses"
+	}
+	return ""
+}
+
+func isMetadata(addr netip.Addr) bool {
+	switch addr.String() {
+	case "169.254.169.254", "100.100.100.200", "168.63.129.16", "192.0.0.192", "fd20:ce::254", "fd00:c1::a9fe:a9fe", "fd00:a9fe:a9fe::1":
+		return true
+	}
+	return within(addr, "fd00:ec2::/32")
+}
+
+// embedded returns the IPv4 addresses that a gateway would turn addr into.
+func embedded(addr netip.Addr) []netip.Addr {
+	if !addr.Is6() || addr.IsLoopback() || addr.IsUnspecified() {
+		return nil
+	}
+	b := addr.As16()
+	switch {
+	case within(addr, "64:ff9b::/96"), within(addr, "64:ff9b:1::/48"), within(addr, "::/96"), within(addr, "::ffff:0:0:0/96"):
+		return []netip.Addr{netip.AddrFrom4([4]byte(b[12:]))}
+	case within(addr, "2002::/16"): // 6to4
+		return []netip.Addr{netip.AddrFrom4([4]byte(b[2:6]))}
+	case within(addr, "2001::/32"): // Teredo: the server, and the client inverted
+		return []netip.Addr{netip.AddrFrom4([4]byte(b[4:8])), netip.AddrFrom4([4]byte{^b[12], ^b[13], ^b[14], ^b[15]})}
+	}
+	return nil
+}
+
+func within(addr netip.Addr, prefix string) bool {
+	return netip.MustParsePrefix(prefix).Contains(addr)
+}

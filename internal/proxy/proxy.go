@@ -1,0 +1,93 @@
+// Package proxy is the boundary's only way to the network. It runs outside the
+// boundary and serves sockets that were made inside it: a name server that
+// hands out stand-in addresses, the connections made to those addresses, and
+// HTTP and SOCKS5 proxies for programs that ask for one.
+//
+// Every connection takes the same steps: normalise the host, check the lists,
+// resolve once, check each address, dial a checked address, and compare the
+// name that the client then sends with the one that was allowed.
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"strconv"
+
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+// Config is a policy and the proxy's view of the world. The functions are
+// optional, and are called from many goroutines.
+type Config struct {
+	Network settings.Network
+	Env     xdg.Env // the user's own, for the upstream proxy's variables
+	Refused func(Refusal)
+
+	Resolve      func(ctx context.Context, name string) ([]netip.Addr, error)
+	Dial         func(ctx context.Context, to netip.AddrPort) (net.Conn, error)
+	OwnAddresses func() ([]netip.Addr, error)
+}
+
+// Refusal is one lookup or connection that the policy stopped.
+type Refusal struct {
+	Host   string
+	Port   uint16 // 0 for a lookup
+	Reason string
+	Origin verdict.Origin // the rule that decided; zero for a default
+	Allow  string         // the --allow-host value that opens it, if any does
+}
+
+func (r *Refusal) Error() string {
+	text := fmt.Sprintf("%s is refused: %s (%s)", target{r.Host, r.Port}, r.Reason, r.Origin)
+	if r.Allow != "" {
+		text += "; to open it, run toerail with --allow-host " + r.Allow
+	}
+	return text
+}
+
+// Proxy enforces one network policy.
+type Proxy struct {
+	config Config
+	policy policy
+	names  nameTable
+}
+
+// New returns a proxy that has not yet touched the network.
+func New(config Config) *Proxy {
+	if config.Refused == nil {
+		config.Refused = func(Refusal) {}
+	}
+	if config.Resolve == nil {
+		config.Resolve = resolve
+	}
+	if config.Dial == nil {
+		config.Dial = dial
+	}
+	if config.OwnAddresses == nil {
+		config.OwnAddresses = ownAddresses
+	}
+	return &Proxy{config: config, policy: policy(config.Network)}
+}
+
+// target is a normalised host and a port.
+type target struct {
+	host string
+	port uint16
+}
+
+func (t target) String() string {
+	if t.port == 0 {
+		return t.host
+	}
+	return net.JoinHostPort(t.host, strconv.Itoa(int(t.port)))
+}
+
+// addr is valid when the host is an address.
+func (t target) addr() netip.Addr {
+	addr, _ := netip.ParseAddr(t.host)
+	return addr
+}

@@ -1,0 +1,165 @@
+package proxy
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"toerail/internal/pattern"
+)
+
+// maxHead bounds what is held back to be read: a request's head, or a TLS hello.
+const maxHead = 128 << 10
+
+var errMalformed = errors.New("the request is malformed")
+
+func malformed(why string) error { return fmt.Errorf("%w: %s", errMalformed, why) }
+
+// request is the head of an HTTP/1 request. net/http would hide a Host header
+// that contradicts the URL, and reorder the rest; this parser keeps both, and
+// refuses whatever a server might frame differently.
+type request struct {
+	method, uri, version string
+	headers              []string // whole lines
+
+	host    string // the Host header
+	length  int64
+	chunked bool
+	upgrade bool // another protocol may follow
+}
+
+// readLine reads a line of at most limit bytes, without its ending.
+func readLine(in *bufio.Reader, limit int) (string, error) {
+	var line []byte
+	for {
+		part, err := in.ReadSlice('\n')
+		if line = append(line, part...); len(line) > limit {
+			return "", malformed("its head is too long")
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return strings.TrimSuffix(strings.TrimSuffix(string(line), "\n"), "\r"), err
+		}
+	}
+}
+
+// readLines reads up to an empty line.
+func readLines(in *bufio.Reader) ([]string, error) {
+	var lines []string
+	for room := maxHead; ; {
+		line, err := readLine(in, room)
+		if err != nil || line == "" {
+			return lines, err
+		}
+		if !httpguts.ValidHeaderFieldValue(line) {
+			return nil, malformed("a line holds a control character")
+		}
+		lines, room = append(lines, line), room-len(line)-32 // and what a line costs to keep
+	}
+}
+
+// readRequest reads a head, skipping the empty lines that may come before it.
+func readRequest(in *bufio.Reader) (*request, error) {
+	for {
+		line, err := readLine(in, maxHead)
+		if err != nil {
+			return nil, err
+		}
+		if line != "" {
+			return readRequestAfter(line, in)
+		}
+	}
+}
+
+func readRequestAfter(line string, in *bufio.Reader) (*request, error) {
+	parts := strings.Split(line, " ")
+	if len(parts) != 3 || !httpguts.ValidHeaderFieldName(parts[0]) || parts[1] == "" ||
+		strings.ContainsFunc(line, func(r rune) bool { return r < ' ' }) ||
+		parts[2] != "HTTP/1.1" && parts[2] != "HTTP/1.0" {
+		return nil, malformed("its first line is not HTTP/1")
+	}
+	headers, err := readLines(in)
+	if err != nil {
+		return nil, err
+	}
+	r := &request{method: parts[0], uri: parts[1], version: parts[2], headers: headers, upgrade: parts[0] == "CONNECT"}
+	return r, r.interpret()
+}
+
+func (r *request) interpret() error {
+	var hosts, framings int
+	for _, line := range r.headers {
+		name, value, ok := strings.Cut(line, ":")
+		if !ok || !httpguts.ValidHeaderFieldName(name) {
+			return malformed("a header has no valid name")
+		}
+		switch value = strings.Trim(value, " \t"); strings.ToLower(name) {
+		case "host":
+			r.host, hosts = value, hosts+1
+		case "upgrade":
+			r.upgrade = true
+		case "content-length":
+			length, err := strconv.ParseUint(value, 10, 63)
+			if err != nil {
+				return malformed("Content-Length is not a number")
+			}
+			r.length, framings = int64(length), framings+1
+		case "transfer-encoding":
+			if strings.ToLower(value) != "chunked" || r.version != "HTTP/1.1" {
+				return malformed("the only Transfer-Encoding is HTTP/1.1's chunked")
+			}
+			r.chunked, framings = true, framings+1
+		}
+	}
+	if hosts > 1 || framings > 1 {
+		return malformed("it gives its host or its length twice")
+	}
+	return nil
+}
+
+// split separates the request's URI into the host that it names, if any, and
+// the path.
+func (r *request) split() (authority, path string) {
+	switch {
+	case r.method == "CONNECT":
+		return r.uri, ""
+	case r.uri[0] == '/' || r.uri == "*":
+		return "", r.uri
+	}
+	_, rest, ok := strings.Cut(r.uri, "://")
+	end := strings.IndexAny(rest+"/", "/?")
+	if !ok || end == 0 {
+		return r.uri + "/", "" // no host is spelt like that
+	}
+	return rest[:end], "/" + strings.TrimPrefix(rest[end:], "/")
+}
+
+// headerBlock returns the headers and the empty line, less those meant for a
+// proxy if the client was speaking to one.
+func (r *request) headerBlock(proxied bool) string {
+	var block strings.Builder
+	for _, line := range r.headers {
+		name, _, _ := strings.Cut(line, ":")
+		if !proxied || !strings.EqualFold(name, "Proxy-Authorization") && !strings.EqualFold(name, "Proxy-Connection") {
+			block.WriteString(line + "\r\n")
+		}
+	}
+	return block.String() + "\r\n"
+}
+
+// parseAuthority reads host[:port].
+func parseAuthority(text string, usualPort uint16) (target, error) {
+	host, err := pattern.ParseHost(text)
+	if err != nil || host.Wildcard {
+		return target{}, malformed("it names no valid host")
+	}
+	t := target{host.Name, cmp.Or(host.Port, usualPort)}
+	if host.Addr.IsValid() {
+		t.host = host.Addr.String()
+	}
+	return t, nil
+}

@@ -1,0 +1,151 @@
+package proxy
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"time"
+)
+
+// session is one client's connection.
+type session struct {
+	*Proxy
+	client net.Conn
+	in     *bufio.Reader
+	tunnel *tunnel // nil until a server is connected
+	http   bool    // the client would understand an HTTP error
+}
+
+// ServeProxy serves a client that speaks HTTP or SOCKS5 to a proxy.
+func (p *Proxy) ServeProxy(ctx context.Context, client net.Conn) {
+	s := &session{Proxy: p, client: client, in: bufio.NewReader(client)}
+	switch first, err := s.in.Peek(1); {
+	case err != nil:
+	case first[0] == socksVersion:
+		s.end(s.serveSOCKS(ctx))
+	default:
+		s.end(s.serveHTTP(ctx, nil))
+	}
+}
+
+// ServeDirect serves a client that believes it is connected to the address to,
+// which is a stand-in for a name, or a real address.
+func (p *Proxy) ServeDirect(ctx context.Context, client net.Conn, to netip.AddrPort) {
+	s := &session{Proxy: p, client: client, in: bufio.NewReader(client)}
+	t := target{p.names.host(to.Addr().Unmap()), to.Port()}
+	if isLocalhost(t.host) && p.policy.denied(t) == nil && p.policy.check(target{localhost, t.port}) == nil {
+		s.end(s.serveLoopback(ctx, t))
+		return
+	}
+	// Upstream proxies seldom allow CONNECT to port 80.
+	if t.port == 80 {
+		if via, _ := p.route(t, true); via.speaksHTTP() {
+			s.end(s.serveHTTP(ctx, &t))
+			return
+		}
+	}
+	if err := s.open(ctx, t); err != nil {
+		s.end(err)
+		return
+	}
+	s.end(s.inspect(t))
+}
+
+// serveLoopback tries the host's other loopback address too, where allowed:
+// the client would have, had its own attempt failed.
+func (s *session) serveLoopback(ctx context.Context, t target) error {
+	if err := s.open(ctx, t); err != nil && s.open(ctx, target{localhost, t.port}) != nil {
+		return err
+	}
+	return s.inspect(t)
+}
+
+func (s *session) open(ctx context.Context, t target) error {
+	server, err := s.connect(ctx, t)
+	if err == nil {
+		s.tunnel = openTunnel(ctx, s.client, server)
+	}
+	return err
+}
+
+// openAndSay connects to t, and tells the client before the server can speak.
+func (s *session) openAndSay(ctx context.Context, t target, success string) error {
+	server, err := s.connect(ctx, t)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(s.client, success)
+	s.tunnel = openTunnel(ctx, s.client, server)
+	return err
+}
+
+// detach lets go of the server, and leaves the client connected.
+func (s *session) detach() {
+	if s.tunnel != nil {
+		s.tunnel.detached.Store(true)
+		s.tunnel.close(true)
+		s.tunnel = nil
+	}
+}
+
+// end finishes the session, telling the client what went wrong if it can.
+func (s *session) end(err error) {
+	if errors.Is(err, io.EOF) && s.tunnel != nil {
+		err = nil
+	}
+	status := "502 Bad Gateway"
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		s.config.Refused(*refusal)
+		status = "403 Forbidden"
+	} else if errors.Is(err, errMalformed) {
+		status = "400 Bad Request"
+	} else if s.tunnel != nil {
+		s.tunnel.close(err != nil)
+		return
+	}
+	s.detach()
+	switch {
+	case err == nil:
+	case s.http:
+		body := "toerail: " + err.Error() + "\n"
+		s.sayLast(fmt.Sprintf("HTTP/1.1 %s\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", status, len(body), body))
+	default:
+		Reset(s.client)
+	}
+}
+
+// sayLast sends final words, and reads on briefly: closing with unread input
+// would reset the connection, and lose them.
+func (s *session) sayLast(words string) {
+	_ = s.client.SetDeadline(time.Now().Add(drainTime))
+	_, _ = io.WriteString(s.client, words)
+	closeWrite(s.client)
+	_, _ = io.Copy(io.Discard, s.in)
+}
+
+// pass sends the client's next n bytes to the server, or returns io.EOF when
+// the client ends sooner.
+func (s *session) pass(n int64) error {
+	held, _ := s.in.Peek(int(min(n, int64(s.in.Buffered()))))
+	if len(held) > 0 {
+		if _, err := s.tunnel.server.Write(held); err != nil {
+			return err
+		}
+		_, _ = s.in.Discard(len(held))
+	}
+	n -= int64(len(held))
+	copied, err := pump(s.tunnel.server, s.client, n)
+	if err == nil && copied < n {
+		return io.EOF
+	}
+	return err
+}
+
+func (s *session) send(text string) error {
+	_, err := io.WriteString(s.tunnel.server, text)
+	return err
+}

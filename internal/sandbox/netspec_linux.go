@@ -1,0 +1,79 @@
+package sandbox
+
+import (
+	"net/netip"
+	"slices"
+
+	"toerail/internal/proxy"
+	"toerail/internal/settings"
+)
+
+// netSpec is what the policy needs of the network namespace. It only brings
+// connections to the proxy, which decides about them.
+type netSpec struct {
+	Outside   bool             // some host beyond the loopback is allowed
+	Routes    []netip.Prefix   // allowed addresses; the rest stay unreachable
+	Loopbacks []netip.AddrPort // allowed on the host's loopback; port 0 is any
+	Ports     []uint16         // every port that a rule names
+}
+
+// netState says how the namespace was set up, and so what its sockets are: the
+// name server's, the proxy's, and then those for direct connections.
+type netState struct {
+	NoRedirect string   // why nftables could not be used
+	Ports      []uint16 // those that have a listener instead
+}
+
+func newNetSpec(network settings.Network) netSpec {
+	var spec netSpec
+	for _, rule := range network.Allow {
+		host := rule.Host
+		switch {
+		case host.Addr.IsLoopback():
+			spec.Loopbacks = append(spec.Loopbacks, netip.AddrPortFrom(host.Addr, host.Port))
+		case host.Name == "localhost" && !host.Wildcard:
+			for _, addr := range proxy.Loopbacks() {
+				spec.Loopbacks = append(spec.Loopbacks, netip.AddrPortFrom(addr, host.Port))
+			}
+		case host.Addr.IsGlobalUnicast(), host.Addr.Is4() && host.Addr.IsLinkLocalUnicast():
+			spec.Outside = true
+			spec.Routes = append(spec.Routes, netip.PrefixFrom(host.Addr, host.Addr.BitLen()))
+		case host.Wildcard && host.Name == "":
+			spec.Outside = true
+			spec.Routes = append(spec.Routes, netip.PrefixFrom(netip.IPv4Unspecified(), 0), netip.PrefixFrom(netip.IPv6Unspecified(), 0))
+		default:
+			spec.Outside = true
+		}
+		if host.Port != 0 {
+			spec.Ports = append(spec.Ports, host.Port)
+		}
+	}
+	slices.SortFunc(spec.Routes, netip.Prefix.Compare)
+	slices.SortFunc(spec.Loopbacks, netip.AddrPort.Compare)
+	slices.Sort(spec.Ports)
+	spec.Routes, spec.Loopbacks, spec.Ports = slices.Compact(spec.Routes), slices.Compact(spec.Loopbacks), slices.Compact(spec.Ports)
+	return spec
+}
+
+func (s netSpec) routesIPv6() bool {
+	return slices.ContainsFunc(s.Routes, func(route netip.Prefix) bool { return route.Addr().Is6() })
+}
+
+func (s netSpec) needsIPv6() bool {
+	return s.routesIPv6() || slices.ContainsFunc(s.Loopbacks, func(to netip.AddrPort) bool { return to.Addr().Is6() })
+}
+
+// withoutIPv6 is the spec for a kernel that has IPv6 turned off.
+func (s netSpec) withoutIPv6() netSpec {
+	s.Routes = slices.DeleteFunc(slices.Clone(s.Routes), func(route netip.Prefix) bool { return route.Addr().Is6() })
+	s.Loopbacks = slices.DeleteFunc(slices.Clone(s.Loopbacks), func(to netip.AddrPort) bool { return to.Addr().Is6() })
+	return s
+}
+
+// fallbackPorts are listened on where nftables is missing: the policy's, and
+// common ones that no server inside is likely to want.
+func (s netSpec) fallbackPorts() []uint16 {
+	ports := append([]uint16{22, 80, 443, 465, 587, 993, 9418}, s.Ports...)
+	slices.Sort(ports)
+	return slices.DeleteFunc(slices.Compact(ports), func(port uint16) bool { return port == proxy.Port })
+}

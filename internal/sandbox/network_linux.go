@@ -1,0 +1,149 @@
+package sandbox
+
+import (
+	"encoding/binary"
+	"fmt"
+	"net/netip"
+	"os"
+
+	"github.com/mdlayher/netlink"
+	"golang.org/x/sys/unix"
+
+	"toerail/internal/proxy"
+)
+
+// loopbackIndex is the same in every network namespace.
+const loopbackIndex = 1
+
+// setUpNetwork prepares a fresh network namespace from inside, and returns the
+// sockets that the supervisor is to serve. It needs the namespace's
+// capabilities, and no file system.
+func setUpNetwork(spec netSpec) (netState, []*os.File, error) {
+	return setUpNetworkWith(spec, redirect)
+}
+
+func setUpNetworkWith(spec netSpec, redirect func(netSpec) error) (netState, []*os.File, error) {
+	routing, err := netlink.Dial(unix.NETLINK_ROUTE, nil)
+	if err != nil {
+		return netState{}, nil, fmt.Errorf("setting up the loopback: %w", err)
+	}
+	defer routing.Close()
+	if err := raiseLoopback(routing); err != nil {
+		return netState{}, nil, fmt.Errorf("setting up the loopback: %w", err)
+	}
+	names, err := bound(unix.SOCK_DGRAM, netip.AddrPortFrom(proxy.Gateway().Addr(), 53))
+	if err != nil {
+		return netState{}, nil, err
+	}
+	proxies, err := bound(unix.SOCK_STREAM, netip.AddrPortFrom(proxy.Loopbacks()[0], proxy.Port))
+	if err != nil {
+		return netState{}, nil, err
+	}
+	files := []*os.File{names, proxies}
+	if !spec.Outside && len(spec.Loopbacks) == 0 {
+		return netState{}, files, nil
+	}
+	if spec.needsIPv6() {
+		if file, err := bound(unix.SOCK_STREAM, netip.AddrPortFrom(netip.IPv6Loopback(), proxy.Port)); err == nil {
+			files = append(files, file)
+		} else {
+			spec = spec.withoutIPv6()
+		}
+	}
+	for _, route := range spec.Routes {
+		if err := addLocalRoute(routing, route); err != nil {
+			return netState{}, nil, fmt.Errorf("adding a route to %s: %w", route, err)
+		}
+	}
+	if err := redirect(spec); err != nil {
+		state := netState{NoRedirect: err.Error(), Ports: spec.fallbackPorts()}
+		listeners, err := listenOnPorts(state.Ports, spec.needsIPv6())
+		return state, append(files, listeners...), err
+	}
+	return netState{}, files, nil
+}
+
+func listenOnPorts(ports []uint16, ipv6 bool) ([]*os.File, error) {
+	everywhere := netip.IPv4Unspecified()
+	if ipv6 {
+		everywhere = netip.IPv6Unspecified() // takes both families
+	}
+	var files []*os.File
+	for _, port := range ports {
+		file, err := bound(unix.SOCK_STREAM, netip.AddrPortFrom(everywhere, port))
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// raiseLoopback brings lo up with the gateway's address. On a loopback device
+// that makes the whole range of stand-in addresses local.
+func raiseLoopback(routing *netlink.Conn) error {
+	link := unix.IfInfomsg{Index: loopbackIndex, Flags: unix.IFF_UP, Change: unix.IFF_UP}
+	if err := configure(routing, unix.RTM_SETLINK, link); err != nil {
+		return err
+	}
+	gateway := proxy.Gateway()
+	address := unix.IfAddrmsg{Family: unix.AF_INET, Prefixlen: uint8(gateway.Bits()), Index: loopbackIndex}
+	return configure(routing, unix.RTM_NEWADDR, address, netlink.Attribute{Type: unix.IFA_LOCAL, Data: gateway.Addr().AsSlice()})
+}
+
+func addLocalRoute(routing *netlink.Conn, to netip.Prefix) error {
+	route := unix.RtMsg{
+		Family: uint8(addressFamily(to.Addr())), Dst_len: uint8(to.Bits()),
+		Table: unix.RT_TABLE_LOCAL, Protocol: unix.RTPROT_STATIC, Scope: unix.RT_SCOPE_HOST, Type: unix.RTN_LOCAL,
+	}
+	return configure(routing, unix.RTM_NEWROUTE, route,
+		netlink.Attribute{Type: unix.RTA_DST, Data: to.Addr().AsSlice()},
+		netlink.Attribute{Type: unix.RTA_OIF, Data: binary.NativeEndian.AppendUint32(nil, loopbackIndex)})
+}
+
+func configure[M unix.IfInfomsg | unix.IfAddrmsg | unix.RtMsg](routing *netlink.Conn, kind netlink.HeaderType, message M, attributes ...netlink.Attribute) error {
+	head, err := binary.Append(nil, binary.NativeEndian, message)
+	if err != nil {
+		return err
+	}
+	tail, err := netlink.MarshalAttributes(attributes)
+	if err != nil {
+		return err
+	}
+	_, err = routing.Execute(netlink.Message{
+		Header: netlink.Header{Type: kind, Flags: netlink.Request | netlink.Acknowledge | netlink.Create},
+		Data:   append(head, tail...),
+	})
+	return err
+}
+
+// bound returns a socket on the address, listening if it is a stream's. The
+// net package would first read /proc and probe the kernel.
+func bound(kind int, on netip.AddrPort) (*os.File, error) {
+	fd, err := unix.Socket(addressFamily(on.Addr()), kind|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("making a socket for %s: %w", on, err)
+	}
+	if err = unix.Bind(fd, socketAddress(on)); err == nil && kind == unix.SOCK_STREAM {
+		err = unix.Listen(fd, unix.SOMAXCONN)
+	}
+	if err != nil {
+		_ = unix.Close(fd)
+		return nil, fmt.Errorf("listening on %s: %w", on, err)
+	}
+	return os.NewFile(uintptr(fd), on.String()), nil
+}
+
+func addressFamily(addr netip.Addr) int {
+	if addr.Is4() {
+		return unix.AF_INET
+	}
+	return unix.AF_INET6
+}
+
+func socketAddress(of netip.AddrPort) unix.Sockaddr {
+	if of.Addr().Is4() {
+		return &unix.SockaddrInet4{Addr: of.Addr().As4(), Port: int(of.Port())}
+	}
+	return &unix.SockaddrInet6{Addr: of.Addr().As16(), Port: int(of.Port())}
+}
