@@ -1,0 +1,148 @@
+package secret
+
+import (
+	"bytes"
+	"strings"
+)
+
+// Variable reports whether an environment variable holds a secret, by the
+// words of its name or by the shape of its value.
+func Variable(name, value string) bool {
+	return signOf(name).fits(value) || inValue(value)
+}
+
+// Setting is Variable for one entry of a file such as .npmrc, .gitconfig or
+// pip.conf. The key is spelled in full, as in "http.https://host/.extraHeader".
+func Setting(key, value string) bool {
+	// What precedes the last part is a section or a host, whose words mean nothing.
+	name := strings.Trim(key, `"' `)
+	name = name[strings.LastIndexAny(name, ".:/")+1:]
+	switch {
+	case strings.EqualFold(name, "extraHeader"):
+		return value != ""
+	case strings.EqualFold(name, "signingKey"): // the id of a key, or its public half
+		name = ""
+	}
+	return inValue(key) || Variable(name, strings.Trim(value, `"'`))
+}
+
+// sign is how strongly a name suggests a secret.
+type sign uint8
+
+const (
+	none   sign = iota
+	weak        // also used for paths and counts: KEY, AUTH, TOKENS
+	strong      // PASSWORD, API_KEY
+)
+
+// fits reports whether value could be the secret that the name suggests.
+func (s sign) fits(value string) bool {
+	if s == none {
+		return false
+	}
+	var buf [8]byte
+	switch string(lower(buf[:], value)) {
+	case "", "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null":
+		return false
+	}
+	isCount := len(value) < 8 && strings.Trim(value, "0123456789") == ""
+	return s == strong || !isCount && !isPath(value)
+}
+
+// isPath tells a path from base64 that happens to start with a slash.
+func isPath(value string) bool {
+	for _, prefix := range [...]string{"~/", "./", "../", "/home/", "/Users/", "/root/", "/etc/", "/run/", "/var/", "/tmp/", "/usr/", "/opt/", "/mnt/"} {
+		if strings.HasPrefix(value, prefix) {
+			return true
+		}
+	}
+	return strings.HasPrefix(value, "/") && strings.Contains(value, ".")
+}
+
+func signOf(name string) sign {
+	var bufs [2][24]byte
+	var previous, last []byte
+	found := none
+	for i := 0; ; i++ {
+		var word string
+		if word, name = nextWord(name); word == "" {
+			break
+		}
+		previous, last = last, lower(bufs[i%2][:], word)
+		found = max(found, signOfWord(previous, last))
+	}
+	if describes(previous, last) {
+		return none
+	}
+	return found
+}
+
+// nextWord cuts the first run of letters from a snake_case or camelCase name.
+func nextWord(name string) (word, rest string) {
+	start := 0
+	for start < len(name) && !isLetter(name[start]) {
+		start++
+	}
+	end := start
+	for end < len(name) && isLetter(name[end]) {
+		end++
+		if end < len(name) && isUpper(name[end]) && !isUpper(name[end-1]) {
+			break
+		}
+	}
+	return name[start:end], name[end:]
+}
+
+func signOfWord(previous, word []byte) sign {
+	switch string(word) {
+	case "pass", "sshpass", "pgpass", "dbpass", "storepass", "keypass", "mnemonic", "authorization":
+		return strong
+	case "pat", "pw", "dsn", "auth", "jwt", "bearer", "cookie", "creds", "credential", "credentials",
+		"tokens", "secrets", "passwords", "webhook", "salt":
+		return weak
+	case "pwd":
+		if len(previous) > 0 {
+			return weak
+		}
+	case "key", "keys":
+		switch string(previous) {
+		case "api", "access", "account", "private", "master", "encryption":
+			return strong
+		case "public", "pub", "publishable", "config", "cache", "sort", "partition", "foreign", "gpg", "hot", "prefix", "idempotency":
+			return none
+		}
+		return weak
+	case "session":
+		if string(previous) == "op" || string(previous) == "bw" { // the unlocked vaults of 1Password and Bitwarden
+			return strong
+		}
+	}
+	// Names run together too: PGPASSWORD, NGROK_AUTHTOKEN.
+	for _, end := range [...]string{"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey", "authkey"} {
+		if bytes.HasSuffix(word, []byte(end)) {
+			return strong
+		}
+	}
+	return none
+}
+
+// describes reports whether a name's last word makes it a fact about a secret, as in TOKEN_FILE.
+func describes(previous, last []byte) bool {
+	switch string(last) {
+	case "id": // half of an AWS key pair, or Vault's AppRole password
+		return string(previous) != "key" && string(previous) != "secret"
+	case "url", "uri":
+		return string(previous) != "webhook"
+	case "file", "path", "dir", "directory", "sock", "socket", "endpoint", "host", "port", "domain", "region", "arn",
+		"name", "user", "username", "type", "mode", "method", "provider", "backend", "store", "format", "algorithm",
+		"helper", "command", "cmd", "prompt", "bindings", "issuer", "audience", "scope", "scopes", "enabled", "disabled",
+		"ttl", "ms", "seconds", "minutes", "days", "time", "timeout", "expiry", "expiration", "limit", "length", "size", "count", "budget":
+		return true
+	}
+	return false
+}
+
+func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
+func isLetter(c byte) bool { return isUpper(c &^ ('a' - 'A')) }
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
