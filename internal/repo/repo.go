@@ -1,27 +1,145 @@
-// Package repo reads git's state from its files.
+// Package repo reads git's state from its files. It never runs git, and treats
+// everything that it reads as hostile.
 package repo
 
 import (
-	"errors"
-	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"toerail/internal/safefile"
 )
 
-type Repo struct{ Root, GitDir, CommonDir string }
-type Index struct{}
-type Entry struct{ Mode uint32 }
-type ConfigEntry struct {
-	Section, Subsection, Key, Value string
-	Line                            int
+const maxPointer = 8 << 10 // a file that holds one path or ref
+
+// Repo is a work tree. Its paths are absolute and, where they exist, free of
+// links. GitDir and CommonDir are what the work tree claims: see Verified.
+type Repo struct {
+	Root      string
+	GitDir    string // this work tree's HEAD and index
+	CommonDir string // objects, refs, config and hooks; differs from GitDir in a linked worktree
 }
 
-func Find(dir string) (Repo, bool)                         { return Repo{}, false }
-func Open(root string) (Repo, bool)                        { return Repo{}, false }
-func IsGitDir(dir string) bool                             { return false }
-func (r Repo) Verified() bool                              { return false }
-func (r Repo) Index() (*Index, error)                      { return nil, errors.ErrUnsupported }
-func (r Repo) SameContent(rel string, e Entry) bool        { return false }
-func (r Repo) Executables(home string) []string            { return nil }
-func (x *Index) Lookup(rel string) (Entry, bool)           { return Entry{}, false }
-func (x *Index) Under(dir string) iter.Seq2[string, Entry] { return func(func(string, Entry) bool) {} }
-func ParseConfig(data []byte) ([]ConfigEntry, error)       { return nil, errors.ErrUnsupported }
-func FormatConfig(entries []ConfigEntry) []byte            { return nil }
+// Find returns the nearest work tree that holds dir.
+func Find(dir string) (Repo, bool) {
+	for dir = realPath(dir); ; dir = filepath.Dir(dir) {
+		if r, ok := Open(dir); ok || dir == filepath.Dir(dir) {
+			return r, ok
+		}
+	}
+}
+
+// Open returns the work tree whose top is root. Unlike git it accepts a damaged
+// one: otherwise breaking HEAD for one run would leave the hooks unprotected.
+func Open(root string) (Repo, bool) {
+	dotGit := filepath.Join(root, ".git")
+	info, err := os.Lstat(dotGit)
+	if err != nil || info.IsDir() && holdsNone(dotGit, "HEAD", "config", "commondir") {
+		return Repo{}, false
+	}
+	r := Repo{Root: realPath(root)}
+	r.GitDir = filepath.Join(r.Root, ".git")
+	if !info.IsDir() {
+		if target, ok := strings.CutPrefix(readLine(r.GitDir), "gitdir: "); ok {
+			r.GitDir = from(r.Root, target)
+		}
+		r.GitDir = realPath(r.GitDir)
+	}
+	r.CommonDir = commonDir(r.GitDir)
+	return r, true
+}
+
+// Verified reports whether GitDir and CommonDir belong to this work tree on
+// evidence that nobody confined to the work tree could forge: the git folder is
+// Root/.git, or it points back at Root. A folder made by --separate-git-dir
+// does so only once core.worktree is set.
+func (r Repo) Verified() bool {
+	dotGit := filepath.Join(r.Root, ".git")
+	switch {
+	case r.GitDir != r.CommonDir:
+		return filepath.Dir(r.GitDir) == filepath.Join(r.CommonDir, "worktrees") && IsGitDir(r.CommonDir) && workTreeOf(r.GitDir) == r.Root
+	case r.GitDir == dotGit:
+		info, err := os.Lstat(dotGit)
+		return err == nil && info.IsDir()
+	}
+	return IsGitDir(r.GitDir) && workTreeOf(r.GitDir) == r.Root
+}
+
+// workTreeOf returns the work tree that a git folder names, if any. Links are
+// left alone: git records real paths, and a link on the way may be planted.
+func workTreeOf(gitDir string) string {
+	if commonDir(gitDir) != gitDir {
+		if dotGit := readLine(filepath.Join(gitDir, "gitdir")); filepath.Base(dotGit) == ".git" {
+			return filepath.Dir(from(gitDir, dotGit))
+		}
+		return ""
+	}
+	// Sparse checkout moves core.worktree to config.worktree.
+	for _, file := range [...]string{"config.worktree", "config"} {
+		if tree := configValue(filepath.Join(gitDir, file), "core", "worktree"); tree != "" {
+			return filepath.Clean(from(gitDir, tree))
+		}
+	}
+	return ""
+}
+
+// IsGitDir reports whether git would take dir for a repository, bare or not.
+func IsGitDir(dir string) bool {
+	head := filepath.Join(dir, "HEAD")
+	ref, err := os.Readlink(head)
+	if err != nil {
+		ref = readLine(head)
+		if target, ok := strings.CutPrefix(ref, "ref:"); ok {
+			ref = strings.TrimSpace(target)
+		}
+	}
+	detached := len(ref) >= 40 && strings.Trim(ref[:40], "0123456789abcdefABCDEF") == ""
+	if !detached && !strings.HasPrefix(ref, "refs/") {
+		return false
+	}
+	common := commonDir(dir)
+	return !holdsNone(common, "objects") && !holdsNone(common, "refs")
+}
+
+func commonDir(gitDir string) string {
+	if common := readLine(filepath.Join(gitDir, "commondir")); common != "" {
+		return realPath(from(gitDir, common))
+	}
+	return gitDir
+}
+
+// holdsNone reports whether dir is known to lack all of names.
+func holdsNone(dir string, names ...string) bool {
+	for _, name := range names {
+		if _, err := os.Lstat(filepath.Join(dir, name)); !os.IsNotExist(err) {
+			return false
+		}
+	}
+	return true
+}
+
+func readLine(path string) string {
+	data, _ := safefile.Read(path, maxPointer)
+	return strings.TrimRight(string(data), "\r\n")
+}
+
+// from anchors path at dir without cleaning it: ".." after a link is the kernel's to resolve.
+func from(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return dir + string(filepath.Separator) + path
+}
+
+// realPath makes path absolute and, if it exists, free of links.
+func realPath(path string) string {
+	if !filepath.IsAbs(path) {
+		if dir, err := os.Getwd(); err == nil {
+			path = from(dir, path)
+		}
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return filepath.Clean(path)
+}
