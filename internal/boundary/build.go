@@ -1,0 +1,157 @@
+package boundary
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"toerail/internal/pattern"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+// Request is all that a plan is made from.
+type Request struct {
+	Host      Host
+	Policy    *settings.Policy
+	Workspace Workspace
+	Program   string // as typed: a name on PATH, or a path
+	Needs     Needs
+}
+
+type builder struct {
+	Request
+	*resolver
+	rules settings.Sandbox // with links resolved and globs split
+	home  string
+
+	steps    map[string]*Step
+	granted  map[string]verdict.Origin // paths that the user opened for writing by name
+	excluded []string                  // hidden files that git must not try to add
+	plan     Plan
+}
+
+// Build makes the plan. Its errors are *verdict.Problem.
+func Build(req Request) (*Plan, error) {
+	b := &builder{
+		Request:  req,
+		resolver: newResolver(),
+		rules:    req.Policy.Sandbox,
+		steps:    map[string]*Step{},
+		granted:  map[string]verdict.Origin{},
+	}
+	b.home = b.real(req.Host.Dirs.Home)
+	b.resolveDenies()
+
+	// What can be reached.
+	b.addSystem()
+	b.addWorkspace()
+	b.addAllows()
+	b.hideDeniedFolders()
+	b.addCaches()
+	b.addToolchains()
+	b.addConfigs()
+	b.addNeeds()
+	b.addSockets()
+
+	// What is taken away from that.
+	b.addDenies()
+	b.hideStores()
+	b.protectHome()
+	b.protectPolicy()
+	if err := b.search(); err != nil {
+		return nil, err
+	}
+	b.addGitExcludes()
+	b.addEnv()
+	return b.finish()
+}
+
+// at returns the step that decides what is at path.
+func (b *builder) at(path string) *Step {
+	for {
+		if s, ok := b.steps[path]; ok {
+			return s
+		}
+		parent := filepath.Dir(path)
+		if parent == path {
+			return &Step{Kind: Hide, Path: path}
+		}
+		path = parent
+	}
+}
+
+func (b *builder) put(s Step) { b.steps[s.Path] = &s }
+
+// sorted returns the steps, parents first.
+func (b *builder) sorted() []*Step {
+	return slices.SortedFunc(maps.Values(b.steps), func(x, y *Step) int { return cmp.Compare(x.Path, y.Path) })
+}
+
+func (b *builder) notice(origin verdict.Origin, remedy, format, path string) {
+	b.plan.Notices = append(b.plan.Notices, verdict.Problem{Origin: origin, What: fmt.Sprintf(format, path), Remedy: remedy})
+}
+
+// finish drops the steps that a later one made pointless, and works out what
+// follows from the order.
+func (b *builder) finish() (*Plan, error) {
+	b.openMaskedParents()
+	pins := map[string]bool{}
+	for _, s := range b.sorted() {
+		parent := b.at(filepath.Dir(s.Path))
+		s.Make = parent.ours() && s.Kind != Mask && s.Kind != Freeze
+		if s.Kind == Link && !s.Make {
+			delete(b.steps, s.Path)
+			continue
+		}
+		if parent.Kind == Write && parent.fromHost() {
+			for dir := filepath.Dir(s.Path); len(dir) > len(parent.Path) && !pins[dir]; dir = filepath.Dir(dir) {
+				pins[dir] = true
+			}
+		}
+		b.plan.Steps = append(b.plan.Steps, *s)
+	}
+	b.plan.Pins = slices.Sorted(maps.Keys(pins))
+	if s := b.at(b.Workspace.Cwd); s.Kind == Mask || s.Kind == Hide {
+		return nil, &verdict.Problem{
+			Origin: s.Origin,
+			What:   fmt.Sprintf("the current folder %s is hidden (%s)", b.Workspace.Cwd, s.Why),
+			Remedy: "start in another folder, or narrow that rule",
+		}
+	}
+	return &b.plan, nil
+}
+
+// openMaskedParents lets a path lead through a masked folder to something that
+// a narrower rule opened.
+func (b *builder) openMaskedParents() {
+	for _, s := range slices.Backward(b.sorted()) {
+		parent := b.at(filepath.Dir(s.Path))
+		switch {
+		case parent.Kind != Mask || parent == s:
+		case s.Kind == Mask || s.Kind == Freeze || s.Kind == Link:
+			delete(b.steps, s.Path)
+		default:
+			parent.Kind = Hide
+		}
+	}
+}
+
+// coversHome reports whether path is the home folder or lies above it.
+func (b *builder) coversHome(path string) bool { return pattern.Within(b.home, path) }
+
+// inHome returns the real place of a path that is spelled relative to the home
+// folder, following the XDG variables.
+func (b *builder) inHome(rel string) string {
+	d := b.Host.Dirs
+	for _, base := range [...]struct{ rel, dir string }{
+		{".config", d.Config}, {".cache", d.Cache}, {".local/state", d.State}, {".local/share", d.Data},
+	} {
+		if pattern.Within(rel, base.rel) {
+			return base.dir + rel[len(base.rel):]
+		}
+	}
+	return filepath.Join(d.Home, rel)
+}

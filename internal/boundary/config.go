@@ -1,0 +1,96 @@
+package boundary
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+
+	"toerail/internal/safefile"
+	"toerail/internal/secret"
+)
+
+// plainConfigs are settings in home that hold no secret.
+var plainConfigs = []string{
+	".config/git/attributes", ".config/git/ignore", ".config/mise", ".config/nvim", ".editorconfig", ".inputrc",
+	".nanorc", ".node-version", ".nvmrc", ".python-version", ".ruby-version", ".ssh/known_hosts", ".terminfo",
+	".tmux.conf", ".tool-versions", ".vim",
+}
+
+// mixedConfigs are files of key and value lines that name a company's mirror,
+// and may hold its token too. The inside gets a copy without those lines.
+var mixedConfigs = []string{
+	".bundle/config", ".cargo/config.toml", ".condarc", ".config/go/env", ".config/pip/pip.conf",
+	".config/pnpm/rc", ".config/uv/uv.toml", ".npmrc", ".pip/pip.conf", ".yarnrc", ".yarnrc.yml",
+}
+
+const whyConfig = "configuration, without secrets"
+
+func (b *builder) addConfigs() {
+	if b.rules.FilesDisabled {
+		return
+	}
+	for _, rel := range plainConfigs {
+		b.show(b.inHome(rel), "configuration")
+	}
+	for _, rel := range mixedConfigs {
+		b.copyConfig(b.inHome(rel), withoutSecrets)
+	}
+	for _, path := range b.gitConfigs() {
+		b.copyGitConfig(path, 0)
+	}
+	b.addVimrc()
+}
+
+// copyConfig shows the inside what clean leaves of a file.
+func (b *builder) copyConfig(path string, clean func([]byte) []byte) {
+	p := b.resolve(path)
+	if !p.exists || b.plantable(p) {
+		return
+	}
+	if _, denied := b.readDeny(p.path); denied || b.steps[p.path] != nil {
+		return
+	}
+	target := b.inside(path)
+	if here := b.at(target); here.Kind == Write && !b.coversHome(here.Path) {
+		return
+	}
+	if data, err := safefile.Read(p.path, maxConfig); err == nil {
+		b.put(Step{Kind: Text, Path: target, Content: clean(data), Why: whyConfig})
+	}
+}
+
+func withoutSecrets(data []byte) []byte {
+	var kept []byte
+	for line := range bytes.Lines(data) {
+		text := strings.TrimLeft(strings.TrimSpace(string(line)), "\ufeff#; ")
+		key, value, ok := strings.Cut(text, "=")
+		if before, after, yaml := strings.Cut(text, ": "); yaml && len(before) < len(key) {
+			key, value = before, after
+		} else if !ok {
+			key, value, _ = strings.Cut(text, " ")
+		}
+		const quotes = "\"' \t"
+		if !secret.Setting(strings.Trim(key, quotes), strings.Trim(value, quotes)) && !secret.Variable("", text) {
+			kept = append(kept, line...)
+		}
+	}
+	return kept
+}
+
+// addVimrc moves vim's history to the private state folder. Vim renames a new
+// file over it, which a read-only home refuses, and then waits for a key.
+func (b *builder) addVimrc() {
+	path := filepath.Join(b.home, ".vimrc")
+	if b.at(path).Kind != Hide {
+		return
+	}
+	own := []byte("if filereadable(expand('~/.vim/vimrc'))\nsource ~/.vim/vimrc\nelse\nsilent! runtime defaults.vim\nendif\n")
+	if p := b.resolve(path); p.exists {
+		b.copyConfig(path, withoutSecrets)
+		if s := b.steps[path]; s != nil {
+			own = s.Content
+		}
+	}
+	const move = "\nsilent! let &viminfofile = (empty($XDG_STATE_HOME) ? $HOME . '/.local/state' : $XDG_STATE_HOME) . '/viminfo'\n"
+	b.put(Step{Kind: Text, Path: path, Content: append(own, move...), Why: whyConfig})
+}

@@ -1,0 +1,81 @@
+package boundary
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/secret"
+	"toerail/internal/settings"
+)
+
+// Marker is set for every command inside a boundary.
+const Marker = "TOERAIL_BOUNDARY"
+
+// hostOnly reports whether a variable points at something of the host's that
+// the inside cannot reach, so that programs would wait for it or complain.
+func hostOnly(name string) bool {
+	switch strings.ToUpper(name) {
+	case "SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS",
+		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "WSL_INTEROP", "TMUX", "TMUX_PANE", "STY",
+		"VSCODE_IPC_HOOK_CLI", "VSCODE_GIT_IPC_HANDLE", "GIT_ASKPASS",
+		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "FTP_PROXY", "NO_PROXY":
+		return true
+	}
+	return false
+}
+
+// histories are the files that interactive programs keep directly in home.
+var histories = []string{"HISTFILE", "LESSHISTFILE", "NODE_REPL_HISTORY", "PSQL_HISTORY", "PYTHON_HISTORY", "SQLITE_HISTORY"}
+
+func (b *builder) addEnv() {
+	set := []string{Marker + "=1", "PWD=" + b.Workspace.Cwd}
+	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {
+		if dir := b.Host.Env.Get(name); dir != "" && !b.at(b.real(dir)).Kind.Writable() || b.at(dir).Kind == Temp {
+			set = append(set, name+"=/tmp")
+		}
+	}
+	if b.Host.Env.Get("XDG_RUNTIME_DIR") != "" {
+		set = append(set, "XDG_RUNTIME_DIR="+b.Host.Runtime)
+	}
+	if b.at(b.home).Kind != Write {
+		for _, name := range histories {
+			set = append(set, name+"="+filepath.Join(b.Host.Dirs.State, strings.ToLower(name)))
+		}
+	}
+	set = append(set, b.Needs.SetEnv...)
+
+	// The last entry for a name wins.
+	seen := map[string]bool{}
+	inherited := len(b.Host.Env)
+	for i, entry := range slices.Backward(slices.Concat(b.Host.Env, set)) {
+		name, value, _ := strings.Cut(entry, "=")
+		switch {
+		case seen[name]:
+		case b.envDenied(name) || i < inherited && b.envRemoved(name, value):
+			b.plan.Removed = append(b.plan.Removed, name)
+		default:
+			b.plan.Env = append(b.plan.Env, entry)
+		}
+		seen[name] = true
+	}
+	slices.Reverse(b.plan.Env)
+	slices.Sort(b.plan.Removed)
+}
+
+func (b *builder) envDenied(name string) bool {
+	return slices.ContainsFunc(b.rules.DenyEnv, func(rule settings.NameRule) bool { return rule.Name == name })
+}
+
+func (b *builder) envRemoved(name, value string) bool {
+	switch {
+	case slices.Contains(b.Needs.DropEnv, name):
+		return true
+	case slices.Contains(b.Needs.KeepEnv, name):
+		return false
+	case hostOnly(name):
+		socket := filepath.IsAbs(value) && (b.plan.AllSockets || slices.Contains(b.plan.Sockets, b.real(value)))
+		return !socket
+	}
+	return secret.Variable(name, value)
+}

@@ -1,0 +1,137 @@
+package boundary
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"toerail/internal/pattern"
+	"toerail/internal/xdg"
+)
+
+// Host is what a plan needs to know of the machine and the user.
+type Host struct {
+	Dirs xdg.Dirs
+	Env  xdg.Env
+
+	Temps    []string // shared folders that become private
+	Runtime  string   // the user's folder for sockets
+	Others   []string // other people's files
+	RootOnly []string // what only root may read, when root starts the run
+
+	// Sockets are the host's Unix sockets. They matter only where the kernel
+	// cannot close them all at once, or the policy opens them all.
+	Sockets []string
+}
+
+// firstPerson is the lowest user id that distributions give to people.
+const firstPerson = 1000
+
+// Observe describes this machine.
+func Observe(dirs xdg.Dirs, env xdg.Env) Host {
+	h := Host{
+		Dirs:    dirs,
+		Env:     env,
+		Temps:   []string{"/tmp", "/var/tmp"},
+		Runtime: "/run/user/" + strconv.Itoa(os.Getuid()),
+		Others:  append([]string{"/home", "/root", "/media", "/mnt/wsl", "/mnt/wslg"}, listedHomes()...),
+	}
+	// WSL mounts each Windows drive, and with it the Windows home folders.
+	mounts, _ := os.ReadDir("/mnt")
+	for _, m := range mounts {
+		if len(m.Name()) == 1 {
+			h.Others = append(h.Others, "/mnt/"+m.Name())
+		}
+	}
+	if os.Geteuid() == 0 {
+		h.RootOnly = rootOnly(nil, "/", 1)
+		for _, dir := range []string{"/etc", "/var", "/opt", "/srv", "/boot"} {
+			h.RootOnly = rootOnly(h.RootOnly, dir, 3)
+		}
+	}
+	return h
+}
+
+func listedHomes() []string {
+	var homes []string
+	passwd, _ := os.ReadFile("/etc/passwd") // none in some containers
+	for line := range strings.Lines(string(passwd)) {
+		f := strings.Split(strings.TrimSpace(line), ":")
+		if len(f) < 7 || !filepath.IsAbs(f[5]) || f[5] == "/" {
+			continue
+		}
+		// Service accounts are often at home in a system folder.
+		if shell := filepath.Base(f[6]); shell == "nologin" || shell == "false" {
+			continue
+		}
+		if uid, err := strconv.Atoi(f[2]); err == nil && uid >= firstPerson {
+			homes = append(homes, f[5])
+		}
+	}
+	return homes
+}
+
+// rootOnly appends the entries of dir that ordinary users cannot read. Root
+// owns them, so it could read them with no capability at all.
+func rootOnly(found []string, dir string, depth int) []string {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if !e.IsDir() && !e.Type().IsRegular() {
+			continue
+		}
+		path := filepath.Join(dir, e.Name())
+		if info, err := e.Info(); err == nil && info.Mode()&0o004 == 0 {
+			found = append(found, path)
+		} else if e.IsDir() && depth > 1 {
+			found = rootOnly(found, path, depth-1)
+		}
+	}
+	return found
+}
+
+func (b *builder) addSystem() {
+	root := Step{Kind: Show, Path: "/", Source: "/", Why: "system"}
+	if b.rules.FilesDisabled {
+		root.Kind, root.Why = Write, "filesystem.disabled"
+	}
+	b.put(root)
+	b.put(Step{Kind: System, Path: "/proc", Why: "own processes"})
+	b.put(Step{Kind: System, Path: "/dev", Why: "harmless devices"})
+	b.put(Step{Kind: Hide, Path: "/run", Why: "host sockets"})
+	b.put(Step{Kind: Temp, Path: "/dev/shm", Why: "private"})
+	if b.Host.Env.Get("XDG_RUNTIME_DIR") != "" {
+		b.put(Step{Kind: Temp, Path: b.Host.Runtime, Why: "private"})
+	}
+	if b.rules.FilesDisabled {
+		return
+	}
+	for _, dir := range b.Host.Temps {
+		if p := b.resolve(dir); p.exists {
+			b.put(Step{Kind: Temp, Path: p.path, Why: "private"})
+		}
+	}
+	for _, dir := range b.Host.Others {
+		if p := b.resolve(dir); p.exists && p.kind == fs.ModeDir && b.at(p.path).fromHost() {
+			b.put(Step{Kind: Hide, Path: p.path, Why: "other people's files"})
+		}
+	}
+	if p := b.resolve(b.Host.Dirs.Home); p.exists {
+		home := Step{Kind: Hide, Path: p.path, Why: "home"}
+		if b.rules.HomeReadable {
+			home.Kind, home.Source = Show, p.path
+		}
+		b.put(home)
+		b.relink(p)
+	}
+	for _, path := range b.Host.RootOnly {
+		switch {
+		case b.at(path).Path != "/":
+		case pattern.Within(b.Workspace.Root, path):
+			b.put(Step{Kind: Hide, Path: path, Why: "only root may read it"})
+		default:
+			b.put(Step{Kind: Mask, Path: path, Why: "only root may read it"})
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package boundary
+
+import (
+	"path/filepath"
+	"strings"
+
+	"toerail/internal/repo"
+	"toerail/internal/verdict"
+)
+
+// protectedBelow tells what is protected at an entry called name, in any folder:
+// the entry itself ("."), or these entries below it. Each is something that an
+// agent, a shell or an editor loads and runs outside the boundary.
+func protectedBelow(name string) []string {
+	switch name {
+	case ".toerail.json", ".toerail.local.json",
+		".mcp.json", ".claude.json", ".codex", ".opencode", "opencode.json", "opencode.jsonc",
+		".idea", ".devcontainer", ".devcontainer.json", ".exrc", ".nvimrc", ".nvim.lua", ".dir-locals.el",
+		".envrc", "mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml", ".gitconfig", ".ripgreprc",
+		".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile",
+		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout":
+		return itself
+	case ".claude":
+		return []string{"agents", "commands", "hooks", "plugins", "settings.json", "settings.local.json", "skills"}
+	case ".gemini":
+		return []string{".env", "agents", "commands", "extensions", "hooks", "policies", "sandbox.Dockerfile", "sandbox.bashrc", "settings.json", "skills"}
+	case ".agents":
+		return []string{"plugins"}
+	case ".github":
+		return []string{"agents", "copilot", "extensions", "hooks", "lsp.json", "mcp.json"}
+	case ".cursor":
+		return []string{"cli.json", "environment.json", "hooks", "hooks.json", "mcp.json", "worktrees.json"}
+	case ".vscode", ".zed":
+		return []string{"mcp.json", "settings.json", "tasks.json"}
+	}
+	if strings.HasSuffix(name, ".code-workspace") {
+		return itself
+	}
+	return nil
+}
+
+var itself = []string{"."}
+
+// homeProtected is what else runs by itself from a home folder that the user
+// made writable.
+var homeProtected = []string{
+	".claude", ".codex", ".copilot", ".cursor", ".gemini", ".config/opencode",
+	".config/autostart", ".config/direnv", ".config/environment.d", ".config/fish", ".config/git",
+	".config/nvim", ".config/systemd", ".pam_environment", ".tmux.conf", ".vim", ".vimrc", ".xprofile",
+}
+
+// dependencies reports whether a folder holds other people's packages. The
+// defaults skip those: they are large, and come with such files of their own.
+func dependencies(name string) bool {
+	switch name {
+	case "node_modules", "bower_components", "vendor", "Pods", ".venv", "venv", ".tox", "site-packages", "__pycache__":
+		return true
+	}
+	return false
+}
+
+// protect freezes one of the default protected paths, unless the user allowed
+// writing that very path.
+func (b *builder) protect(path string) {
+	if _, open := b.granted[b.real(path)]; !open {
+		b.restrict(Freeze, path, "protected", verdict.Origin{})
+	}
+}
+
+func (b *builder) protectHome() {
+	if b.rules.FilesDisabled {
+		return
+	}
+	for _, rel := range homeProtected {
+		if path := b.inHome(rel); b.real(path) != b.Workspace.Root {
+			b.protect(path)
+		}
+	}
+}
+
+// protectPolicy holds under every setting: the inside never supplies policy.
+func (b *builder) protectPolicy() {
+	for _, path := range append([]string{b.Host.Dirs.OwnConfig()}, b.Policy.Files...) {
+		b.restrict(Freeze, path, "policy", verdict.Origin{})
+	}
+}
+
+// protectRepo freezes what decides which programs git runs for a work tree.
+func (b *builder) protectRepo(root string) {
+	r, ok := repo.Open(root)
+	if !ok {
+		return
+	}
+	b.protectGit(r)
+	// A submodule or worktree may be reached only through this file.
+	if dotGit := filepath.Join(root, ".git"); !b.lstat(dotGit).kind.IsDir() && b.lstat(dotGit).target == "" {
+		b.protect(dotGit)
+	}
+}
+
+func (b *builder) protectGit(r repo.Repo) {
+	for _, path := range r.Executables(b.Host.Dirs.Home) {
+		if !b.rules.AllowGitConfig || filepath.Base(path) != "config" {
+			b.protect(path)
+		}
+	}
+}

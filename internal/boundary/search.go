@@ -1,0 +1,201 @@
+package boundary
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/pattern"
+	"toerail/internal/scan"
+	"toerail/internal/secret"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+// searchVersion is part of the scan cache's key. Raise it when the names that
+// a search matches or skips change.
+const searchVersion = 1
+
+// glob is a deny whose matches have to be looked for.
+type glob struct {
+	settings.PathRule
+	kind Kind
+}
+
+// area is one step's own part of the disk, and what is looked for there.
+type area struct {
+	root     string
+	defaults bool // protected names and secrets
+	globs    []glob
+	nested   []string // other steps, which are searched by themselves
+}
+
+// search finds the protected names, the secrets and the matches of deny globs.
+func (b *builder) search() error {
+	secrets := b.newSecrets()
+	for _, a := range b.areas() {
+		hits, err := scan.Find(scan.Query{
+			Root: a.root, Key: a.key(), Match: a.match, Enter: a.enter,
+			CacheDir: filepath.Join(b.Workspace.CacheDir(b.Host.Dirs), "scan"),
+		})
+		if err != nil {
+			return &verdict.Problem{What: "cannot search for files to protect: " + err.Error(), Remedy: "make that folder readable, or deny it"}
+		}
+		for _, hit := range hits {
+			b.applyHit(a, hit, secrets)
+		}
+	}
+	return secrets.save()
+}
+
+func (b *builder) areas() []*area {
+	var globs []glob
+	for _, list := range []struct {
+		rules []settings.PathRule
+		kind  Kind
+	}{{b.rules.DenyRead, Mask}, {b.rules.DenyWrite, Freeze}} {
+		for _, rule := range list.rules {
+			if rule.Path.Glob != "" {
+				globs = append(globs, glob{rule, list.kind})
+			}
+		}
+	}
+	var areas []*area
+	steps := b.sorted()
+	for _, s := range steps {
+		if !s.fromHost() {
+			continue
+		}
+		a := &area{root: s.Path, defaults: s.Kind == Write && s.Why != whyNeeded && !b.rules.FilesDisabled}
+		for _, g := range globs {
+			if g.kind == Mask && s.Origin.Builtin() && s.Kind != Write && g.Path.Covers(s.Path) {
+				b.restrict(Mask, s.Path, "denyRead", g.Origin)
+			}
+			reaches := b.at(g.Path.Base) == s || pattern.Within(s.Path, g.Path.Base) && mayHold(g.Path, s.Path)
+			if reaches && (g.kind == Mask || s.Kind == Write) {
+				a.globs = append(a.globs, g)
+			}
+		}
+		if !a.defaults && len(a.globs) == 0 || b.lstat(s.Path).kind != fs.ModeDir {
+			continue
+		}
+		for _, other := range steps {
+			if other != s && pattern.Within(other.Path, s.Path) {
+				a.nested = append(a.nested, other.Path)
+			}
+		}
+		areas = append(areas, a)
+	}
+	return areas
+}
+
+func (a *area) key() string {
+	var key strings.Builder
+	fmt.Fprintf(&key, "%d %t %q", searchVersion, a.defaults, a.nested)
+	for _, g := range a.globs {
+		fmt.Fprintf(&key, " %q %q %t", g.Path.Base, g.Path.Glob, g.Path.Fold)
+	}
+	return key.String()
+}
+
+// byDefault reports whether the default rules look at the entries of dir.
+func (a *area) byDefault(dir string) bool {
+	if !a.defaults {
+		return false
+	}
+	for name := range strings.SplitSeq(dir[len(a.root):], "/") {
+		if dependencies(name) || name == ".git" {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *area) match(dir, name string, kind fs.FileMode) bool {
+	named := name == ".git" || protectedBelow(name) != nil || !kind.IsDir() && secret.FileName(name) != secret.NotSecret
+	if named && a.byDefault(dir) {
+		return true
+	}
+	if len(a.globs) == 0 {
+		return false
+	}
+	path := join(dir, name)
+	return slices.ContainsFunc(a.globs, func(g glob) bool { return g.Path.Match(path) })
+}
+
+func (a *area) enter(dir, name string) bool {
+	path := join(dir, name)
+	if _, nested := slices.BinarySearch(a.nested, path); nested {
+		return false
+	}
+	return a.byDefault(path) || slices.ContainsFunc(a.globs, func(g glob) bool { return mayHold(g.Path, path) })
+}
+
+// join is filepath.Join for parts that are already clean.
+func join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
+
+// mayHold reports whether a match of p could lie below dir.
+func mayHold(p pattern.Path, dir string) bool {
+	if pattern.Within(p.Base, dir) {
+		return true
+	}
+	if !pattern.Within(dir, p.Base) {
+		return false
+	}
+	rest := p.Glob
+	for name := range strings.SplitSeq(strings.TrimPrefix(dir[len(p.Base):], "/"), "/") {
+		first, deeper, more := strings.Cut(rest, "/")
+		if first == "**" || strings.Contains(first, "{") {
+			return true
+		}
+		if !more || !(pattern.Path{Base: "/", Glob: first, Fold: p.Fold}).Match("/"+name) {
+			return false
+		}
+		rest = deeper
+	}
+	return true
+}
+
+func (b *builder) applyHit(a *area, hit scan.Hit, secrets *secrets) {
+	if hit.Unreadable {
+		// Taking away a folder's read permission must not hide what it holds from us.
+		b.restrict(Mask, hit.Path, "cannot be searched", verdict.Origin{})
+		return
+	}
+	for _, g := range a.globs {
+		switch {
+		case !g.Path.Match(hit.Path):
+		case g.kind == Freeze:
+			b.restrict(Freeze, hit.Path, "denyWrite", g.Origin)
+		case !b.readAllowed(hit.Path):
+			b.maskHit(hit.Path, hit.Kind, "denyRead", g.Origin)
+		}
+	}
+	dir, name := filepath.Split(hit.Path)
+	if dir = filepath.Clean(dir); !a.byDefault(dir) {
+		return
+	}
+	if name == ".git" {
+		b.protectRepo(dir)
+	}
+	for _, below := range protectedBelow(name) {
+		b.protect(filepath.Join(hit.Path, below))
+	}
+	if !b.readAllowed(hit.Path) && secrets.holds(hit.Path) {
+		b.maskHit(hit.Path, hit.Kind, "workspace secret", verdict.Origin{})
+	}
+}
+
+// readAllowed reports whether the user opened that very path, which is narrower
+// than any glob or default.
+func (b *builder) readAllowed(path string) bool {
+	if _, ok := b.granted[path]; ok {
+		return true
+	}
+	return slices.ContainsFunc(b.rules.AllowRead, func(rule settings.PathRule) bool {
+		p := splitGlob(rule.Path)
+		return p.Glob == "" && filepath.Join(b.real(filepath.Dir(p.Base)), filepath.Base(p.Base)) == path
+	})
+}

@@ -1,0 +1,47 @@
+// Package cli is the command line, with one file for each command.
+package cli
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"toerail/internal/report"
+)
+
+// exitTrouble is the exit code of a command that could not do its job.
+const exitTrouble = 2
+
+// exit ends a command with a code of its own, and maybe an error to show.
+type exit struct {
+	code int
+	err  error
+}
+
+func (e *exit) Error() string { return e.err.Error() }
+
+func (e *exit) Unwrap() error { return e.err }
+
+// Main runs the command line and returns the exit code.
+func Main(args []string) int {
+	root := &cobra.Command{
+		Use:           "toerail",
+		Short:         "Let a coding agent work unattended",
+		Example:       "  toerail run -- claude",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(runCommand())
+	root.SetArgs(args)
+	err, code := root.Execute(), 0
+	if e, ok := errors.AsType[*exit](err); ok {
+		err, code = e.err, e.code
+	} else if err != nil {
+		code = exitTrouble
+	}
+	if err != nil {
+		report.Error(os.Stderr, err)
+	}
+	return code
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"toerail/internal/launch"
+	"toerail/internal/sandbox"
+	"toerail/internal/verdict"
+)
+
+func runCommand() *cobra.Command {
+	var o launch.Options
+	var script string
+	cmd := &cobra.Command{
+		Use:   "run [flags] (-c STRING | [--] COMMAND [ARG...])",
+		Short: "Run a command inside the boundary",
+		Long: "Run a command that can write only this project, reach only the allowed hosts, and read none of your secrets.\n\n" +
+			"It exits as the command did; with 125 if the boundary could not be set up.",
+		Example: "  toerail run -- claude\n" +
+			"  toerail run --allow-host github.com -c 'git pull && make test'\n" +
+			"  toerail run -p 3000 --allow-host 127.0.0.1:5432 -- npm run dev",
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("command") == (len(args) > 0) {
+				return &exit{sandbox.ExitSetup, &verdict.Problem{What: "give either a command or -c STRING", Remedy: "toerail run -- claude"}}
+			}
+			if cmd.Flags().Changed("settings") && o.Settings == "" {
+				return &exit{sandbox.ExitSetup, &verdict.Problem{What: "--settings names no file"}}
+			}
+			if o.Argv = args; len(args) == 0 {
+				o.Argv = []string{shell(), "-c", script}
+			}
+			code, err := launch.Run(o)
+			return &exit{code, err}
+		},
+	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return &exit{sandbox.ExitSetup, err} })
+	f := cmd.Flags()
+	f.SetInterspersed(false)
+	f.StringVarP(&script, "command", "c", "", "run `STRING` with bash")
+	f.StringVarP(&o.Settings, "settings", "s", "", "add the policy in `FILE`: toerail's, Claude Code's or srt's")
+	f.StringArrayVar(&o.AllowHosts, "allow-host", nil, "allow `HOST[:PORT]`")
+	f.StringArrayVar(&o.AllowRead, "allow-read", nil, "allow reading `PATH`")
+	f.StringArrayVar(&o.AllowWrite, "allow-write", nil, "allow writing `PATH`")
+	f.StringArrayVar(&o.AllowEnv, "allow-env", nil, "pass the variable `NAME` although it looks like a secret")
+	f.StringArrayVarP(&o.Publish, "publish", "p", nil, "publish `PORT` of the inside on the host's loopback")
+	f.BoolVarP(&o.Debug, "debug", "d", false, "print the plan, and each refused host, on standard error")
+	return cmd
+}
+
+func shell() string {
+	if _, err := exec.LookPath("bash"); err == nil {
+		return "bash"
+	}
+	return "sh"
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"bufio"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"toerail/internal/launch"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+// place returns the options that load the current folder's policy.
+func place() (settings.Options, error) {
+	here, err := launch.Here()
+	return here.Options, err
+}
+
+// confirm asks the person at the terminal.
+func confirm(cmd *cobra.Command, question string) (bool, error) {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return false, &verdict.Problem{What: "there is no terminal to confirm on", Remedy: "pass --yes"}
+	}
+	cmd.PrintErrf("%s [y/N] ", question)
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes", nil
+}

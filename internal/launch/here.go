@@ -1,0 +1,41 @@
+package launch
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"toerail/internal/boundary"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+// Place is who runs toerail, and in which project.
+type Place struct {
+	Options   settings.Options
+	Workspace boundary.Workspace
+	Home      string // without links
+}
+
+// Here returns the place of this process.
+func Here() (Place, error) {
+	home, err := os.UserHomeDir()
+	if err != nil || !filepath.IsAbs(home) {
+		return Place{}, &verdict.Problem{What: "cannot tell where the home folder is", Remedy: "set HOME to an absolute path"}
+	}
+	cwd, err := syscall.Getwd() // unlike os.Getwd, never $PWD with its links
+	if err != nil {
+		return Place{}, fmt.Errorf("cannot tell the current folder: %w", err)
+	}
+	p := Place{Home: filepath.Clean(home)}
+	env := xdg.Env(os.Environ())
+	dirs := xdg.From(p.Home, env)
+	if resolved, err := filepath.EvalSymlinks(home); err == nil {
+		p.Home = resolved
+	}
+	p.Workspace = boundary.FindWorkspace(cwd, p.Home)
+	p.Options = settings.Options{Dirs: dirs, Env: env, Workspace: p.Workspace.Root, Cwd: cwd}
+	return p, nil
+}

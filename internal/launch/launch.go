@@ -1,0 +1,181 @@
+// Package launch puts a run together: the policy, the agent's needs, the plan,
+// the proxy and the sandbox.
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"toerail/internal/agent"
+	"toerail/internal/agent/all"
+	"toerail/internal/boundary"
+	"toerail/internal/pattern"
+	"toerail/internal/proxy"
+	"toerail/internal/report"
+	"toerail/internal/sandbox"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+// Options are a run's command line.
+type Options struct {
+	Argv                              []string
+	Settings                          string
+	AllowHosts, AllowRead, AllowWrite []string
+	AllowEnv, Publish                 []string
+	Debug                             bool
+}
+
+// Run runs a command inside the boundary, and returns its exit code.
+func Run(o Options) (int, error) {
+	box := sandbox.Start()
+	defer box.Close()
+
+	here, policy, err := loadPolicy(o)
+	if err != nil {
+		return sandbox.ExitSetup, err
+	}
+	start, err := prepareAgent(o.Argv, here, policy)
+	if err != nil {
+		return sandbox.ExitSetup, err
+	}
+	code := sandbox.ExitSetup
+	job, err := newJob(o, here, policy, start)
+	if err == nil {
+		code, err = box.Run(job)
+	}
+	if start.Finish != nil {
+		err = errors.Join(err, start.Finish())
+	}
+	return code, err
+}
+
+func loadPolicy(o Options) (Place, *settings.Policy, error) {
+	here, err := Here()
+	if err != nil {
+		return here, nil, err
+	}
+	if err := here.Workspace.Check(here.Home); err != nil {
+		return here, nil, err
+	}
+	load := here.Options
+	load.Settings, load.AllowHosts, load.AllowRead, load.AllowWrite = o.Settings, o.AllowHosts, o.AllowRead, o.AllowWrite
+	policy, err := settings.Load(load)
+	return here, policy, err
+}
+
+// prepareAgent asks a known agent how it is to be started.
+func prepareAgent(argv []string, here Place, policy *settings.Policy) (agent.Launch, error) {
+	known, ok := all.ByProgram(argv)
+	if !ok {
+		return agent.Launch{Argv: argv}, nil
+	}
+	private := filepath.Join(here.Workspace.StateDir(here.Options.Dirs), "agents", known.Name)
+	if err := os.MkdirAll(private, 0o700); err != nil {
+		return agent.Launch{}, &verdict.Problem{What: err.Error(), Remedy: "point XDG_STATE_HOME at a writable folder"}
+	}
+	return known.Prepare(agent.Run{
+		Argv: argv, Env: here.Options.Env, Dirs: here.Options.Dirs,
+		Workspace: here.Workspace.Root, Cwd: here.Workspace.Cwd, Policy: policy, Private: private,
+	})
+}
+
+func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch) (sandbox.Job, error) {
+	host := boundary.Observe(here.Options.Dirs, here.Options.Env)
+	host.Sockets = sandbox.HostSockets(policy.Sandbox.AllUnixSockets)
+	plan, err := boundary.Build(boundary.Request{
+		Host: host, Policy: policy, Workspace: here.Workspace, Program: start.Argv[0], Needs: allNeeds(o, start.Needs),
+	})
+	if err != nil {
+		return sandbox.Job{}, err
+	}
+	network, err := withHosts(policy.Sandbox.Network, start.Needs.Hosts)
+	if err != nil {
+		return sandbox.Job{}, err
+	}
+	published, err := listen(o.Publish)
+	if err != nil {
+		return sandbox.Job{}, err
+	}
+	for _, notice := range slices.Concat(policy.Notices, plan.Notices) {
+		notify(notice)
+	}
+	config := proxy.Config{Network: network, Env: host.Env}
+	if o.Debug {
+		describe(plan, network)
+		config.Refused = func(r proxy.Refusal) { report.Say(os.Stderr, r.Error()) }
+	}
+	return sandbox.Job{
+		Plan: plan, Argv: start.Argv, Cwd: here.Workspace.Cwd,
+		Network: network, Proxy: proxy.New(config), Published: published,
+		Layers:   filepath.Join(here.Workspace.CacheDir(host.Dirs), "layers"),
+		HostProc: policy.Sandbox.WeakerNested,
+		Notify:   notify,
+	}, nil
+}
+
+// allNeeds adds to an agent's needs those of the network and the command line.
+func allNeeds(o Options, needs boundary.Needs) boundary.Needs {
+	needs.KeepEnv = slices.Concat(needs.KeepEnv, o.AllowEnv)
+	needs.SetEnv = slices.Concat(proxy.Env(), needs.SetEnv)
+	files := proxy.Files()
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		needs.Files = append(needs.Files, boundary.File{Path: path, Content: files[path]})
+	}
+	return needs
+}
+
+func withHosts(network settings.Network, hosts []string) (settings.Network, error) {
+	network.Allow = slices.Clone(network.Allow)
+	for _, text := range hosts {
+		host, err := pattern.ParseHost(text)
+		if err != nil {
+			return network, fmt.Errorf("the agent's model host: %w", err)
+		}
+		network.Allow = append(network.Allow, settings.HostRule{Host: host})
+	}
+	return network, nil
+}
+
+// listen opens the published ports before the start, so that one that is taken
+// is an error and not a surprise.
+func listen(ports []string) ([]net.Listener, error) {
+	var listeners []net.Listener
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(ports))) {
+		port, err := strconv.ParseUint(text, 10, 16)
+		if err != nil || port == 0 {
+			return nil, &verdict.Problem{What: fmt.Sprintf("--publish %q is not a port", text), Remedy: "give a number from 1 to 65535, as in -p 3000"}
+		}
+		for _, addr := range proxy.Loopbacks() {
+			l, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(addr, uint16(port))))
+			if err == nil {
+				listeners = append(listeners, l)
+			} else if addr.Is4() { // the host may have no IPv6
+				return nil, &verdict.Problem{What: "cannot publish: " + err.Error(), Remedy: "stop what uses that port, or choose another"}
+			}
+		}
+	}
+	return listeners, nil
+}
+
+func notify(p verdict.Problem) { report.Error(os.Stderr, &p) }
+
+func describe(plan *boundary.Plan, network settings.Network) {
+	for line := range strings.Lines(plan.String()) {
+		report.Say(os.Stderr, strings.TrimSuffix(line, "\n"))
+	}
+	for _, rule := range network.Deny {
+		report.Say(os.Stderr, fmt.Sprintf("deny    %s  (%s)", rule.Host, rule.Origin))
+	}
+	for _, rule := range network.Allow {
+		report.Say(os.Stderr, fmt.Sprintf("allow   %s  (%s)", rule.Host, rule.Origin))
+	}
+}

@@ -1,0 +1,163 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"runtime"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"toerail/internal/verdict"
+)
+
+// inside is process 1.
+type inside struct {
+	control *control
+	command int // its process id, and that of its group
+	tty     int // the inside's terminal, or -1
+}
+
+// Init is the main function of process 1. It returns its exit code.
+func Init(args []string) int {
+	if len(args) != 1 || os.Getpid() != 1 {
+		return ExitSetup
+	}
+	fd, err := strconv.Atoi(args[0])
+	if err != nil {
+		return ExitSetup
+	}
+	runtime.LockOSThread() // the first thread must not be the one that is confined and ends
+	in := &inside{control: &control{fd: fd}, tty: -1}
+	result := event{Kind: eventExited}
+	if err := in.start(); err != nil {
+		result = failure(err)
+	} else {
+		go in.obey()
+		result.Code = in.reap()
+	}
+	_ = send(in.control, result) // nobody is left to tell if this fails
+	return result.Code
+}
+
+func failure(err error) event {
+	e := event{Kind: eventFailed, Code: ExitSetup, What: err.Error()}
+	if problem, ok := errors.AsType[*verdict.Problem](err); ok {
+		e.Remedy = problem.Remedy
+	}
+	if f, ok := errors.AsType[*startError](err); ok {
+		e.Code = f.code
+	}
+	return e
+}
+
+func (in *inside) start() error {
+	if err := closeInherited(); err != nil {
+		return err
+	}
+	s, _, err := receive[setup](in.control)
+	if err != nil {
+		return err
+	}
+	ready := event{Kind: eventReady}
+	var files []*os.File
+	networked := make(chan error)
+	go func() {
+		var err error
+		ready.Net, files, err = setUpNetwork(s.Net)
+		networked <- err
+	}()
+	if err := errors.Join(buildRoot(s), <-networked); err != nil {
+		return err
+	}
+	// Our other threads keep their capabilities, so nothing may attach to them.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return err
+	}
+	if streams := terminalStreams(); len(streams) > 0 {
+		master, err := in.replaceTerminal(streams)
+		if err != nil {
+			return err
+		}
+		ready.Terminal, files = true, append(files, master)
+	}
+	if err := send(in.control, ready, files...); err != nil {
+		return err
+	}
+	for _, f := range files {
+		_ = f.Close() // the supervisor has its own
+	}
+	if in.command, err = startConfined(s, in.tty); err != nil {
+		return err
+	}
+	// Only now, or the command would inherit it.
+	signal.Ignore(unix.SIGTTOU, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
+	return nil
+}
+
+// reap waits for the command, and for every orphan meanwhile.
+func (in *inside) reap() int {
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WUNTRACED, nil)
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return ExitSetup
+		case pid != in.command:
+		case status.Stopped():
+			_ = send(in.control, event{Kind: eventStopped, Code: int(status.StopSignal())}) // obey sees a failure too
+		case status.Signaled():
+			return exitSignal + int(status.Signal())
+		default:
+			return status.ExitStatus()
+		}
+	}
+}
+
+// obey follows the supervisor's orders, and ends everything if it has gone.
+func (in *inside) obey() {
+	for {
+		o, _, err := receive[order](in.control)
+		switch {
+		case err != nil:
+			os.Exit(ExitSetup)
+		case o.Socket != 0:
+			in.giveSocket(o.Socket)
+		default:
+			in.signal(o.Signal, o.Foreground)
+		}
+	}
+}
+
+func (in *inside) giveSocket(family int) {
+	var files []*os.File
+	if fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0); err == nil {
+		f := os.NewFile(uintptr(fd), "socket")
+		defer f.Close()
+		files = append(files, f)
+	}
+	_ = send(in.control, event{Kind: eventSocket}, files...) // the next receive fails too
+}
+
+// signal passes a signal on: a terminal's go to the whole job, others to the
+// command alone, as they would outside.
+func (in *inside) signal(sig syscall.Signal, foreground bool) {
+	target := -in.command
+	switch sig {
+	case unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2:
+		target = in.command
+	case unix.SIGCONT:
+		owner := 1
+		if foreground {
+			owner = in.command
+		}
+		_ = unix.IoctlSetPointerInt(in.tty, unix.TIOCSPGRP, owner) // there may be no terminal
+	default:
+	}
+	if unix.Kill(target, sig) != nil {
+		_ = unix.Kill(in.command, sig) // it left its group, or has just ended
+	}
+}

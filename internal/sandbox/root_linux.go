@@ -1,0 +1,220 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"toerail/internal/boundary"
+	"toerail/internal/verdict"
+)
+
+// root is the inside's file tree while it is built. It is stacked on the host's
+// "/", where absolute paths do not see it: those still lead to the sources.
+type root struct {
+	setup
+	fd      int
+	scratch int   // holds the masks' stubs and the texts
+	sealed  []int // folders to make read-only once they are filled
+	texts   int
+}
+
+func buildRoot(s setup) error {
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return &verdict.Problem{What: "cannot mount in the new namespace: " + err.Error(), Remedy: namespaceRemedy}
+	}
+	r := &root{setup: s}
+	if err := r.makeScratch(); errors.Is(err, unix.ENOSYS) {
+		return &verdict.Problem{What: "this kernel lacks the mount calls that toerail uses", Remedy: "use Linux 5.12 or later"}
+	} else if err != nil {
+		return fmt.Errorf("cannot mount a tmpfs: %w", err)
+	}
+	for _, step := range s.Plan.Steps {
+		if err := r.apply(step); err != nil {
+			return fmt.Errorf("cannot set up %s (%s): %w", step.Path, step.Kind, err)
+		}
+	}
+	for _, fd := range r.sealed {
+		if err := unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+			return fmt.Errorf("cannot make a hidden folder read-only: %w", err)
+		}
+		closeFD(fd)
+	}
+	return r.enter()
+}
+
+func (r *root) makeScratch() (err error) {
+	if r.scratch, err = newTmpfs("0700"); err != nil {
+		return err
+	}
+	return errors.Join(
+		attach(r.scratch, unix.AT_FDCWD, "/"),
+		unix.Mkdirat(r.scratch, "folder", 0),
+		unix.Mknodat(r.scratch, "file", unix.S_IFREG, 0),
+	)
+}
+
+func (r *root) enter() error {
+	if err := unix.Fchdir(r.fd); err != nil {
+		return err
+	}
+	if err := unix.PivotRoot(".", "."); err != nil {
+		return fmt.Errorf("cannot enter the new root: %w", err)
+	}
+	return unix.Unmount(".", unix.MNT_DETACH)
+}
+
+func (r *root) apply(s boundary.Step) error {
+	rel := strings.TrimPrefix(s.Path, "/")
+	switch s.Kind {
+	case boundary.Link:
+		return r.inParent(rel, func(dir int, name string) error {
+			if err := unix.Symlinkat(s.Source, dir, name); !errors.Is(err, unix.EEXIST) {
+				return err
+			}
+			return nil
+		})
+	case boundary.Mask, boundary.Freeze:
+		return r.cover(s.Kind, rel)
+	case boundary.System:
+		if s.Path == "/dev" {
+			return r.makeDev()
+		}
+	default:
+	}
+	mount, err := r.mountFor(s)
+	if absent(err) && s.Kind == boundary.Show {
+		return nil // gone since the plan was made
+	} else if err != nil || mount < 0 {
+		return err
+	}
+	if s.Kind == boundary.Hide {
+		r.sealed = append(r.sealed, mount)
+	} else if rel != "" {
+		defer closeFD(mount)
+	}
+	if rel == "" {
+		r.fd, err = unix.FcntlInt(uintptr(mount), unix.F_DUPFD_CLOEXEC, 0)
+		return errors.Join(err, attach(mount, r.scratch, ""))
+	}
+	return r.place(mount, rel, s.Make)
+}
+
+// mountFor returns the unattached mount for a step, or -1 to leave the place as it is.
+func (r *root) mountFor(s boundary.Step) (int, error) {
+	switch s.Kind {
+	case boundary.Show, boundary.Write, boundary.Private:
+		attrs := uint64(writable)
+		if strings.HasPrefix(s.Source, "/dev/") && !strings.HasPrefix(s.Source, "/dev/shm") {
+			attrs = device
+		} else if s.Kind == boundary.Show {
+			attrs = readOnly
+		}
+		return cloneTree(unix.AT_FDCWD, s.Source, attrs)
+	case boundary.Warm:
+		return r.overlay(s), nil
+	case boundary.Temp:
+		if strings.HasPrefix(s.Path, "/run/") {
+			return newTmpfs("0700")
+		}
+		return newTmpfs("1777")
+	case boundary.Hide:
+		return newTmpfs("0755")
+	case boundary.System:
+		return r.newProc()
+	case boundary.Text:
+		r.texts++
+		name, mode := strconv.Itoa(r.texts), uint32(0o600)
+		if s.Exec {
+			mode = 0o700
+		}
+		if err := writeFile(r.scratch, name, s.Content, mode); err != nil {
+			return -1, err
+		}
+		return cloneTree(r.scratch, name, readOnly)
+	default:
+		return -1, errors.New("unknown kind of step")
+	}
+}
+
+func (r *root) place(mount int, rel string, create bool) error {
+	var target int
+	var err error
+	if create {
+		target, err = makePath(r.fd, rel, kindOf(mount) == unix.S_IFDIR)
+	} else if target, err = openPlain(r.fd, rel); absent(err) {
+		return nil // making it would leave a placeholder in a folder of the user's
+	}
+	if err != nil {
+		return err
+	}
+	defer closeFD(target)
+	return attach(mount, target, "")
+}
+
+func (r *root) inParent(rel string, do func(dir int, name string) error) error {
+	dir, err := makePath(r.fd, path.Dir(rel), true)
+	if err != nil {
+		return err
+	}
+	defer closeFD(dir)
+	return do(dir, path.Base(rel))
+}
+
+// cover masks or freezes what the inside would find at rel, if anything.
+func (r *root) cover(kind boundary.Kind, rel string) error {
+	target, err := openPlain(r.fd, rel)
+	if absent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer closeFD(target)
+	dir, name := r.fd, rel
+	if kind == boundary.Mask {
+		if dir, name = r.scratch, "file"; kindOf(target) == unix.S_IFDIR {
+			name = "folder"
+		}
+	}
+	mount, err := cloneTree(dir, name, readOnly)
+	if err != nil {
+		return err
+	}
+	defer closeFD(mount)
+	return attach(mount, target, "")
+}
+
+// overlay returns a warm cache, or -1 where the file system cannot be layered:
+// the private folder beneath then serves as a cold one.
+func (r *root) overlay(s boundary.Step) int {
+	if r.Layer == "" {
+		return -1
+	}
+	layer := filepath.Join(r.Layer, boundary.Slug(s.Source))
+	upper, work := filepath.Join(layer, "upper"), filepath.Join(layer, "work")
+	// A volatile overlay does not flush the whole disk when it ends, but leaves a mark that bars the next.
+	_ = os.RemoveAll(filepath.Join(work, "work", "incompat"))
+	options := []string{"userxattr", "volatile"}
+	for _, part := range [...]struct{ key, dir string }{{"lowerdir", s.Source}, {"upperdir", upper}, {"workdir", work}} {
+		if part.dir != s.Source && os.MkdirAll(part.dir, 0o700) != nil {
+			return -1
+		}
+		fd, err := openPlain(unix.AT_FDCWD, part.dir)
+		if err != nil {
+			return -1
+		}
+		defer closeFD(fd)
+		options = append(options, part.key+"="+fdPath(fd))
+	}
+	mount, err := newFS("overlay", writable, options...)
+	if err != nil {
+		return -1
+	}
+	return mount
+}

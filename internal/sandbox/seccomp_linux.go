@@ -1,0 +1,103 @@
+package sandbox
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/net/bpf"
+	"golang.org/x/sys/unix"
+)
+
+// Offsets in struct seccomp_data. An argument's is that of its low half.
+const (
+	offsetNumber = 0
+	offsetArch   = 4
+	offsetArgs   = 16
+)
+
+// x32Bit marks the calls of another ABI that shares amd64's architecture tag.
+const x32Bit = 0x40000000
+
+type filter = []bpf.Instruction
+
+func refuse(errno unix.Errno) bpf.Instruction {
+	return bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(errno)}
+}
+
+func permit() bpf.Instruction { return bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW} }
+
+func load(offset uint32) bpf.Instruction { return bpf.LoadAbsolute{Off: offset, Size: 4} }
+
+func argument(n uint32) bpf.Instruction { return load(offsetArgs + 8*n) }
+
+// when runs body, which must return, if the loaded value passes the test.
+func when(test bpf.JumpTest, value uint32, body ...bpf.Instruction) filter {
+	return append(filter{bpf.JumpIf{Cond: test, Val: value, SkipFalse: uint8(len(body))}}, body...)
+}
+
+// oneOf returns `then` if the loaded value is among the given ones.
+func oneOf(then bpf.Instruction, values ...uint32) filter {
+	var f filter
+	for _, v := range values {
+		f = append(f, when(bpf.JumpEqual, v, then)...)
+	}
+	return f
+}
+
+// onCall judges one system call by one of its arguments.
+func onCall(number, arg uint32, tests filter, otherwise bpf.Instruction) filter {
+	return when(bpf.JumpEqual, number, slices.Concat(filter{argument(arg)}, tests, filter{otherwise})...)
+}
+
+func seccompFilter() (filter, error) {
+	var arch uint32
+	switch runtime.GOARCH {
+	case "amd64":
+		arch = unix.AUDIT_ARCH_X86_64
+	case "arm64":
+		arch = unix.AUDIT_ARCH_AARCH64
+	default:
+		return nil, fmt.Errorf("there is no filter for %s", runtime.GOARCH)
+	}
+	// A nested user namespace would give back capabilities, and with them much of the kernel.
+	newUser := when(bpf.JumpBitsSet, unix.CLONE_NEWUSER, refuse(unix.EPERM))
+	return slices.Concat(
+		filter{load(offsetArch)},
+		when(bpf.JumpNotEqual, arch, bpf.RetConstant{Val: unix.SECCOMP_RET_KILL_PROCESS}),
+		filter{load(offsetNumber)},
+		when(bpf.JumpBitsSet, x32Bit, refuse(unix.ENOSYS)),
+		onCall(unix.SYS_IOCTL, 1, oneOf(refuse(unix.EPERM), unix.TIOCSTI, unix.TIOCLINUX), permit()),
+		onCall(unix.SYS_CLONE, 0, newUser, permit()),
+		onCall(unix.SYS_UNSHARE, 0, newUser, permit()),
+		// Other families, such as vsock, are not held by the network namespace.
+		onCall(unix.SYS_SOCKET, 0, oneOf(permit(), unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK), refuse(unix.EAFNOSUPPORT)),
+		// Programs fall back from these as they do on an older kernel.
+		oneOf(refuse(unix.ENOSYS),
+			unix.SYS_CLONE3,                                                              // its flags are out of a filter's sight
+			unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER, // and so are its calls
+			unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, // the user's keyrings
+			unix.SYS_BPF, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG,
+		),
+		filter{permit()},
+	), nil
+}
+
+func applySeccomp() error {
+	f, err := seccompFilter()
+	if err != nil {
+		return err
+	}
+	raw, err := bpf.Assemble(f)
+	if err != nil {
+		return err
+	}
+	program := unix.SockFprog{Len: uint16(len(raw)), Filter: (*unix.SockFilter)(unsafe.Pointer(&raw[0]))}
+	// Without this flag, older kernels slow the whole process down with speculation mitigations.
+	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return errno
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"toerail/internal/verdict"
+)
+
+// Box is a boundary that waits for its job.
+type Box struct {
+	started chan struct{}
+	closed  chan struct{}
+	control *control
+	pid     int
+	err     error
+}
+
+// Start makes the namespaces and starts process 1 in the background, so that
+// the caller can read the policy meanwhile. Run reports any failure.
+func Start() *Box {
+	b := &Box{started: make(chan struct{}), closed: make(chan struct{})}
+	go func() {
+		// The parent-death signal is tied to the thread that forked.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		b.err = b.spawn()
+		close(b.started)
+		<-b.closed
+	}()
+	return b
+}
+
+// Close ends whatever still runs inside, and waits for that.
+func (b *Box) Close() {
+	<-b.started
+	if b.pid == 0 {
+		return
+	}
+	_ = unix.Kill(b.pid, unix.SIGKILL) // our unreaped child, so the id is still its own
+	for {
+		if _, err := unix.Wait4(b.pid, nil, 0, nil); !errors.Is(err, unix.EINTR) {
+			break
+		}
+	}
+	b.pid = 0
+	close(b.closed)
+}
+
+func (b *Box) spawn() error {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer closeFD(pair[1])
+	b.control = &control{fd: pair[0]}
+	// It keeps its number, so that it displaces no pipe that the command inherits.
+	if _, err := unix.FcntlInt(uintptr(pair[1]), unix.F_SETFD, 0); err != nil {
+		return err
+	}
+	uid, gid := os.Geteuid(), os.Getegid()
+	b.pid, err = syscall.ForkExec("/proc/self/exe", []string{"toerail", InitCommand, strconv.Itoa(pair[1])}, &syscall.ProcAttr{
+		Files: []uintptr{0, 1, 2},
+		Sys: &syscall.SysProcAttr{
+			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC,
+			UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}},
+			GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}},
+			AmbientCaps: []uintptr{
+				unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP,
+				unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN, // overlayfs copies up with these
+			},
+			Setsid:    true,
+			Pdeathsig: unix.SIGKILL,
+		},
+	})
+	if err != nil {
+		return &verdict.Problem{What: "cannot create the namespaces: " + err.Error(), Remedy: namespaceRemedy}
+	}
+	return nil
+}
+
+const namespaceRemedy = "toerail needs unprivileged user namespaces: see `sysctl user.max_user_namespaces " +
+	"kernel.apparmor_restrict_unprivileged_userns`, or the container's seccomp profile; a boundary cannot start inside another"
+
+// closeFD closes a descriptor that holds nothing unwritten.
+func closeFD(fd int) { _ = unix.Close(fd) }

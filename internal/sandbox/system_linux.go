@@ -1,0 +1,101 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"toerail/internal/verdict"
+)
+
+func (r *root) newProc() (int, error) {
+	attrs := writable | unix.MOUNT_ATTR_NOEXEC
+	if os.Geteuid() == 0 {
+		attrs |= unix.MOUNT_ATTR_RDONLY // root may write /proc/sys with no capability
+	}
+	mount, err := newFS("proc", attrs)
+	switch {
+	case !errors.Is(err, unix.EPERM):
+		return mount, err
+	case r.HostProc:
+		return cloneTree(unix.AT_FDCWD, "/proc", readOnly)
+	}
+	return -1, &verdict.Problem{
+		What:   "the kernel refuses a new /proc where parts of the old one are covered, as in a container",
+		Remedy: "start the container with --security-opt systempaths=unconfined, or set sandbox.enableWeakerNestedSandbox to show its processes",
+	}
+}
+
+func (r *root) makeDev() error {
+	if err := r.pin(); err != nil {
+		return err
+	}
+	dev, err := newTmpfs("0755")
+	if err != nil {
+		return err
+	}
+	r.sealed = append(r.sealed, dev)
+	if err := r.place(dev, "dev", true); err != nil {
+		return err
+	}
+	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
+		if err := r.placeNew("dev/"+name, func() (int, error) { return cloneTree(unix.AT_FDCWD, "/dev/"+name, device) }); !absent(err) && err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		r.placeNew("dev/pts", func() (int, error) {
+			return newFS("devpts", unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_NOEXEC, "ptmxmode=0666", "mode=0600")
+		}),
+		unix.Symlinkat("pts/ptmx", dev, "ptmx"),
+		unix.Symlinkat("/proc/self/fd", dev, "fd"),
+		unix.Symlinkat("/proc/self/fd/0", dev, "stdin"),
+		unix.Symlinkat("/proc/self/fd/1", dev, "stdout"),
+		unix.Symlinkat("/proc/self/fd/2", dev, "stderr"),
+	)
+}
+
+func (r *root) placeNew(rel string, mount func() (int, error)) error {
+	fd, err := mount()
+	if err != nil {
+		return err
+	}
+	defer closeFD(fd)
+	return r.place(fd, rel, true)
+}
+
+// pin keeps folders from being renamed or removed. The kernel refuses both for
+// a folder that is a mount point anywhere in the namespace, so each is mounted
+// on the one before, in a place that /dev then covers. Where the command looks
+// there is no mount, and so no EXDEV for a rename into or out of them.
+func (r *root) pin() error {
+	if len(r.Plan.Pins) == 0 {
+		return nil
+	}
+	if err := r.placeNew("dev", func() (int, error) { return newTmpfs("0700") }); err != nil {
+		return err
+	}
+	below, err := makePath(r.fd, "dev/pins", true)
+	if err != nil {
+		return err
+	}
+	stack := func(dir int, path string) error {
+		mount, err := cloneTree(dir, path, readOnly)
+		if err != nil {
+			return err
+		}
+		err = attach(mount, below, "")
+		closeFD(below)
+		below = mount
+		return err
+	}
+	for _, dir := range r.Plan.Pins {
+		if err := stack(unix.AT_FDCWD, dir); err != nil && !absent(err) {
+			return fmt.Errorf("cannot pin %s: %w", dir, err)
+		}
+	}
+	defer func() { closeFD(below) }()
+	return stack(r.scratch, "folder")
+}

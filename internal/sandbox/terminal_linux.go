@@ -1,0 +1,201 @@
+package sandbox
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// terminal relays between the user's terminal and the inside's own. The inside
+// never holds the user's, so it can neither push input into it nor read what is
+// typed at the shell while it is stopped or in the background.
+//
+// Keys are read only while the terminal is taken: from the start for an
+// interactive command, and otherwise once the command asks for them, so that
+// the other programs of a pipeline keep theirs.
+//
+// A nil terminal does nothing.
+type terminal struct {
+	in, out int
+	direct  bool // standard input and output are both the terminal
+
+	master  *os.File
+	drained chan struct{}
+	exact   atomic.Bool // output goes to the terminal byte for byte
+
+	saved   *term.State
+	wake    int // ends the reading of keys
+	stopped chan struct{}
+}
+
+// terminalStreams lists the standard streams that are terminals.
+func terminalStreams() []int {
+	return slices.DeleteFunc([]int{0, 1, 2}, func(fd int) bool { return !term.IsTerminal(fd) })
+}
+
+func findTerminal() *terminal {
+	fds := terminalStreams()
+	if len(fds) == 0 {
+		return nil
+	}
+	return &terminal{in: fds[0], out: fds[len(fds)-1], direct: fds[0] == 0 && slices.Contains(fds, 1)}
+}
+
+func (t *terminal) foreground() bool {
+	group, err := unix.IoctlGetUint32(t.in, unix.TIOCGPGRP)
+	return err != nil || int(group) == unix.Getpgrp() // an error: it has no job control over us
+}
+
+func (t *terminal) interactive() bool { return t != nil && t.direct && t.foreground() }
+
+func (t *terminal) taken() bool { return t != nil && t.saved != nil }
+
+func (t *terminal) attach(master *os.File) {
+	t.master, t.drained = master, make(chan struct{})
+	if t.interactive() {
+		t.take()
+	}
+	go t.show()
+}
+
+func (t *terminal) resize() {
+	if t != nil && t.master != nil {
+		copySize(int(t.master.Fd()), t.in)
+	}
+}
+
+func copySize(to, from int) {
+	if size, err := unix.IoctlGetWinsize(from, unix.TIOCGWINSZ); err == nil {
+		_ = unix.IoctlSetWinsize(to, unix.TIOCSWINSZ, size) // fails only after a hang-up
+	}
+}
+
+func (t *terminal) take() {
+	if t.saved != nil {
+		return
+	}
+	wake, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err != nil {
+		return
+	}
+	if t.saved, err = term.MakeRaw(t.in); err != nil {
+		closeFD(wake)
+		return
+	}
+	t.exact.Store(t.direct)
+	if mode, err := unix.IoctlGetTermios(t.in, unix.TCGETS); err == nil && !t.direct {
+		mode.Oflag |= unix.OPOST // the rest of the pipeline still writes plain lines
+		_ = unix.IoctlSetTermios(t.in, unix.TCSETS, mode)
+	}
+	t.resize()
+	t.wake, t.stopped = wake, make(chan struct{})
+	go t.feed()
+}
+
+func (t *terminal) release() {
+	if t.saved == nil {
+		return
+	}
+	_, _ = unix.Write(t.wake, []byte{1, 1, 1, 1, 1, 1, 1, 1})
+	<-t.stopped
+	closeFD(t.wake)
+	t.settle()
+	_ = term.Restore(t.in, t.saved) // fails only after a hang-up
+	t.saved = nil
+	t.exact.Store(false)
+}
+
+// settle gives what a stopping program wrote last, such as leaving the
+// alternate screen, a moment to be shown before the shell's prompt.
+func (t *terminal) settle() {
+	const patience = 100 // milliseconds
+	for range patience {
+		select {
+		case <-t.drained:
+			return
+		default:
+		}
+		_, _ = unix.Poll(nil, 1)
+		if n, _ := unix.Poll([]unix.PollFd{{Fd: int32(t.master.Fd()), Events: unix.POLLIN}}, 0); n == 0 {
+			return
+		}
+	}
+}
+
+// close shows the last output. Nothing inside may be alive.
+func (t *terminal) close() {
+	if t != nil && t.master != nil {
+		<-t.drained
+		t.release()
+	}
+}
+
+// feed passes keys in until it is woken.
+func (t *terminal) feed() {
+	defer close(t.stopped)
+	master := int(t.master.Fd())
+	var pending []byte
+	buf := make([]byte, 1024)
+	for {
+		fds := []unix.PollFd{{Fd: int32(t.wake), Events: unix.POLLIN}, {Fd: int32(t.in), Events: unix.POLLIN}}
+		if len(pending) > 0 {
+			fds[1] = unix.PollFd{Fd: int32(master), Events: unix.POLLOUT}
+		}
+		if _, err := unix.Poll(fds, -1); errors.Is(err, unix.EINTR) {
+			continue
+		} else if err != nil || fds[0].Revents != 0 || fds[1].Revents&(unix.POLLIN|unix.POLLOUT) == 0 {
+			return
+		}
+		var n int
+		var err error
+		if len(pending) > 0 {
+			n, err = unix.Write(master, pending)
+			pending = pending[max(n, 0):]
+		} else {
+			n, err = unix.Read(t.in, buf)
+			pending = buf[:max(n, 0)]
+		}
+		if n <= 0 && !retry(err) {
+			return
+		}
+	}
+}
+
+// show passes output out until the inside's terminal has no user left.
+func (t *terminal) show() {
+	defer close(t.drained)
+	master := int(t.master.Fd())
+	buf := make([]byte, 32<<10)
+	for {
+		n, err := unix.Read(master, buf)
+		if retry(err) {
+			await(master, unix.POLLIN)
+			continue
+		} else if n <= 0 {
+			return
+		}
+		data := buf[:n]
+		if !t.exact.Load() {
+			data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) // the user's terminal adds its own
+		}
+		for len(data) > 0 {
+			if n, err = unix.Write(t.out, data); retry(err) {
+				await(t.out, unix.POLLOUT)
+			} else if err != nil {
+				break // it hung up; keep reading, or the command would block
+			}
+			data = data[max(n, 0):]
+		}
+	}
+}
+
+func retry(err error) bool { return errors.Is(err, unix.EINTR) || errors.Is(err, unix.EAGAIN) }
+
+func await(fd int, events int16) {
+	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: events}}, -1) // the caller tries again either way
+}
