@@ -1,0 +1,78 @@
+// Package claude runs Claude Code inside the boundary.
+package claude
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"toerail/internal/agent"
+	"toerail/internal/boundary"
+)
+
+// Agent describes Claude Code.
+func Agent() agent.Agent {
+	return agent.Agent{Name: "claude", Programs: []string{"claude"}, Prepare: prepare}
+}
+
+func prepare(r agent.Run) (agent.Launch, error) {
+	dir := r.Dir("CLAUDE_CONFIG_DIR", filepath.Join(r.Dirs.Home, ".claude"))
+	line, err := readCommandLine(r)
+	if err != nil {
+		return agent.Launch{}, err
+	}
+	state, err := readState(r, dir)
+	if err != nil {
+		return agent.Launch{}, err
+	}
+	user, managed := readScope(r, filepath.Join(dir, "settings.json")), managedScopes(r)
+
+	needs := providerNeeds(r, slices.Concat([]scope{user, line.settings}, managed))
+	needs.Files = append(needs.Files, boundary.File{Path: settingsPath, Content: line.settings.Overlay(overrides(r)).JSON()})
+	needs.Files = append(needs.Files, withoutSandbox(managed)...)
+	needs.DropEnv = []string{"CLAUDE_CODE_TMPDIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR"}
+	needs.SetEnv = []string{
+		"CLAUDE_CONFIG_DIR=" + dir, // else the state file goes in the read-only home
+		"DISABLE_AUTOUPDATER=1",
+		"IS_SANDBOX=1", // lets root bypass prompts
+	}
+
+	f, err := r.Folder(dir)
+	if err != nil {
+		return agent.Launch{}, err
+	}
+	login, errLogin := credentials(r, f)
+	history, errHistory := transcripts(r, f)
+	if err := errors.Join(errLogin, errHistory, fill(r, f, user, state)); err != nil {
+		return agent.Launch{}, fmt.Errorf("preparing Claude Code's folder: %w", err)
+	}
+	return f.Launch(agent.Launch{Argv: line.argv, Needs: needs},
+		login, state.account(), state.answers(r, line.headless), history, prompts{r})
+}
+
+func fill(r agent.Run, f *agent.Folder, user scope, state stateFile) error {
+	instructions, _ := agent.ReadConfig(filepath.Join(f.Outside, "CLAUDE.md")) // only searched for names
+	commands := agent.Object{}.Overlay(user.Object)
+	delete(commands, "permissions") // a path in a rule is often one to keep away from
+	delete(commands, "sandbox")
+	setup := agent.Setup{
+		Known: []string{
+			"settings.json", "keybindings.json", "CLAUDE.md", "rules", "agents", "commands", "skills", "workflows",
+			"output-styles", "themes", "hooks", "scripts", "bin", "local", "plugins/cache", "plugins/marketplaces",
+		},
+		State: []string{
+			stateName, ".config.json", credentialsName, promptsName, "projects", "sessions", "session-env",
+			"shell-snapshots", "backups", "debug", "file-history", "paste-cache", "plans", "tasks", "todos", "teams",
+			"jobs", "daemon", "ide", "state", "cache", "logs", "plugins", "rm-guard", "agent-memory",
+			"remote-settings.json", "policy-limits.json",
+		},
+		Text: slices.Concat(commands.JSON(), state.servers(), instructions),
+	}
+	return errors.Join(
+		r.ShowSetup(f, setup),
+		f.Write(stateName, state.inside.JSON()),
+		f.Copy("remote-settings.json", "policy-limits.json", "plugins/installed_plugins.json", "plugins/known_marketplaces.json"),
+		f.Keep("plans"), f.Keep("tasks"), f.Keep("file-history"), f.Keep("paste-cache"),
+	)
+}

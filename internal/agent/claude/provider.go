@@ -1,0 +1,77 @@
+package claude
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"toerail/internal/agent"
+	"toerail/internal/boundary"
+	"toerail/internal/xdg"
+)
+
+// providerNeeds gives the hosts and keys of the provider that the user chose.
+// The scopes' env sections beat the environment, as in Claude Code.
+func providerNeeds(r agent.Run, scopes []scope) boundary.Needs {
+	env, helper := slices.Clone(r.Env), false
+	for _, s := range scopes {
+		if s.exposed {
+			continue
+		}
+		helper = helper || s.Text("apiKeyHelper") != ""
+		section := s.Object.Object("env")
+		for name, value := range section {
+			if value.Kind() == '"' {
+				value = []byte(section.Text(name))
+			}
+			env = append(env, name+"="+string(value))
+		}
+	}
+	var needs boundary.Needs
+	switch {
+	case isOn(env, "CLAUDE_CODE_USE_BEDROCK"):
+		needs = bedrock(env)
+	case isOn(env, "CLAUDE_CODE_USE_VERTEX"):
+		needs = r.Vertex(env, env.Get("ANTHROPIC_VERTEX_BASE_URL"), cmp.Or(env.Get("CLOUD_ML_REGION"), "us-east5"))
+	case isOn(env, "CLAUDE_CODE_USE_FOUNDRY"):
+		needs.Hosts = agent.Hosts(cmp.Or(env.Get("ANTHROPIC_FOUNDRY_BASE_URL"), "https://"+env.Get("ANTHROPIC_FOUNDRY_RESOURCE")+".services.ai.azure.com"))
+		needs.KeepEnv = []string{"ANTHROPIC_FOUNDRY_BASE_URL", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_AUTH_TOKEN"}
+	default:
+		needs = anthropic(env, helper)
+	}
+	needs.KeepEnv = append(needs.KeepEnv, "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_VERTEX_BASE_URL", "CLAUDE_CODE_CLIENT_KEY", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE")
+	return needs
+}
+
+func isOn(env xdg.Env, name string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(env.Get(name))))
+}
+
+func anthropic(env xdg.Env, helper bool) boundary.Needs {
+	keys := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
+	hasKey := helper || slices.ContainsFunc(keys, func(name string) bool { return env.Get(name) != "" })
+	urls := []string{env.Get("ANTHROPIC_BASE_URL")}
+	switch {
+	case urls[0] == "":
+		urls = []string{"https://api.anthropic.com", "https://platform.claude.com", "https://claude.ai", "https://claude.com"}
+	case !hasKey: // a gateway that passes on a subscription, whose token is refreshed here
+		urls = append(urls, "https://platform.claude.com")
+	}
+	return boundary.Needs{Hosts: agent.Hosts(urls...), KeepEnv: append(keys, "ANTHROPIC_BASE_URL")}
+}
+
+func bedrock(env xdg.Env) boundary.Needs {
+	region := cmp.Or(env.Get("AWS_REGION"), env.Get("AWS_DEFAULT_REGION"), "us-east-1")
+	needs := boundary.Needs{
+		Hosts:   agent.Hosts(cmp.Or(env.Get("ANTHROPIC_BEDROCK_BASE_URL"), env.Get("AWS_ENDPOINT_URL_BEDROCK_RUNTIME"))),
+		KeepEnv: []string{"ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"},
+	}
+	if needs.Hosts == nil {
+		needs.Hosts = agent.Hosts("https://bedrock-runtime."+region+".amazonaws.com", "https://bedrock."+region+".amazonaws.com")
+	}
+	// An account's keys open far more than the model, so they stay only if needed.
+	if env.Get("AWS_BEARER_TOKEN_BEDROCK") == "" && !isOn(env, "CLAUDE_CODE_SKIP_BEDROCK_AUTH") {
+		needs.KeepEnv = append(needs.KeepEnv, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+	}
+	return needs
+}

@@ -1,0 +1,156 @@
+package claude
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"toerail/internal/agent"
+	"toerail/internal/boundary"
+)
+
+const settingsPath = boundary.RunDir + "/claude-settings.json"
+
+// overrides is what toerail adds to the command-line scope, which beats the
+// user's and the project's settings, and which the inside cannot change.
+func overrides(r agent.Run) agent.Object {
+	added := agent.Object{
+		"sandbox": []byte(`{"enabled":false,"failIfUnavailable":false}`),
+		// That dialog advises a sandbox, and could not save its answer.
+		"skipDangerousModePermissionPrompt": agent.Encode(true),
+	}
+	if r.Policy.Sandbox.AutoAllowBash {
+		added["permissions"] = []byte(`{"allow":["Bash"]}`)
+	}
+	return added
+}
+
+// scope is one file of Claude Code's settings.
+type scope struct {
+	agent.Object
+	path    string
+	exposed bool // the inside may have written it
+}
+
+// readScope leaves a broken file to the policy's loader, which reports it.
+func readScope(r agent.Run, path string) scope {
+	content, _ := r.ReadNamed(path)
+	object, _ := agent.ParseObject(content)
+	return scope{object, path, r.Exposed(path)}
+}
+
+// managedScopes returns the managed files that the policy came from, lowest first.
+func managedScopes(r agent.Run) []scope {
+	var scopes []scope
+	for _, path := range r.Policy.Files {
+		if filepath.Base(path) == "managed-settings.json" || filepath.Base(filepath.Dir(path)) == "managed-settings.d" {
+			scopes = append(scopes, readScope(r, path))
+		}
+	}
+	return scopes
+}
+
+// withoutSandbox covers managed files that ask for Claude Code's own sandbox,
+// which no flag overrules. The boundary enforces their sandbox section instead.
+func withoutSandbox(managed []scope) []boundary.File {
+	var covers []boundary.File
+	for _, s := range managed {
+		if enabled := s.Object.Object("sandbox")["enabled"]; enabled != nil && enabled.Kind() != 'f' {
+			off := agent.Nested([]byte(`{"enabled":false,"failIfUnavailable":false}`), "sandbox")
+			covers = append(covers, boundary.File{Path: s.path, Content: s.Overlay(off).JSON()})
+		}
+	}
+	return covers
+}
+
+// commandLine is the user's, with toerail's settings file in place of theirs:
+// of several --settings flags, Claude Code reads only the last.
+type commandLine struct {
+	argv     []string
+	settings scope
+	headless bool
+}
+
+func readCommandLine(r agent.Run) (commandLine, error) {
+	if len(r.Argv) > 1 && isSubcommand(r.Argv[1]) {
+		return commandLine{argv: r.Argv, headless: true}, nil
+	}
+	line, given := commandLine{argv: []string{r.Argv[0], "--settings", settingsPath}}, ""
+	for args := r.Argv[1:]; len(args) > 0; args = args[1:] {
+		value, joined := strings.CutPrefix(args[0], "--settings=")
+		switch {
+		case args[0] == "--":
+			line.argv, args = append(line.argv, args...), args[len(args)-1:]
+		case joined:
+			given = value
+		case args[0] == "--settings" && len(args) > 1:
+			given, args = args[1], args[1:]
+		default:
+			line.headless = line.headless || args[0] == "-p" || args[0] == "--print"
+			line.argv = append(line.argv, args[0])
+		}
+	}
+	var err error
+	if given != "" {
+		line.settings, err = readFlag(r, given)
+	}
+	return line, err
+}
+
+// isSubcommand lists those that start no conversation here. After a flag, some
+// would be taken for a prompt.
+func isSubcommand(word string) bool {
+	return slices.Contains([]string{
+		"accept-program", "attach", "auth", "auto-mode", "daemon", "doctor", "gateway", "import", "install", "kill",
+		"logs", "mcp", "plugin", "plugins", "purge", "rc", "remote-control", "respawn", "rm", "setup-token", "stop",
+		"update", "upgrade",
+	}, word)
+}
+
+func readFlag(r agent.Run, value string) (scope, error) {
+	s, content, anchor := scope{path: "the given JSON"}, []byte(value), r.Cwd
+	var err error
+	if !strings.HasPrefix(strings.TrimSpace(value), "{") {
+		if s.path = filepath.Clean(value); !filepath.IsAbs(value) {
+			s.path = filepath.Join(r.Cwd, value)
+		}
+		s.exposed, anchor = r.Exposed(s.path), filepath.Dir(s.path)
+		if content, err = r.ReadNamed(s.path); err == nil && content == nil {
+			err = os.ErrNotExist
+		}
+	}
+	if err == nil {
+		s.Object, err = agent.ParseObject(content)
+	}
+	if err != nil {
+		return s, fmt.Errorf("claude --settings: %s: %w", s.path, err)
+	}
+	if permissions := s.Object.Object("permissions"); len(permissions) > 0 {
+		s.Object["permissions"] = anchored(permissions, anchor).JSON()
+	}
+	return s, nil
+}
+
+// anchored keeps the meaning of rules such as Read(/x), which start at the
+// folder of their file, when they move to another file.
+func anchored(permissions agent.Object, dir string) agent.Object {
+	literal := strings.NewReplacer("[", `\[`, "]", `\]`, "*", `\*`, "?", `\?`).Replace(strings.TrimSuffix(filepath.ToSlash(dir), "/"))
+	for _, list := range []string{"allow", "ask", "deny"} {
+		var rules []string
+		if json.Unmarshal(permissions[list], &rules) != nil {
+			continue
+		}
+		for i, rule := range rules {
+			tool, path, found := strings.Cut(rule, "(/")
+			if found && !strings.HasPrefix(path, "/") && slices.Contains([]string{"Read", "Edit", "Write", "NotebookEdit", "Glob", "Grep"}, tool) {
+				rules[i] = tool + "(/" + literal + "/" + path
+			}
+		}
+		permissions[list] = agent.Encode(rules)
+	}
+	return permissions
+}

@@ -1,0 +1,76 @@
+package gemini
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/agent"
+	"toerail/internal/boundary"
+	"toerail/internal/xdg"
+)
+
+const (
+	withGoogle = "oauth-personal"
+	withKey    = "gemini-api-key"
+)
+
+func baseURL(env xdg.Env) string {
+	return cmp.Or(env.Get("GOOGLE_GEMINI_BASE_URL"), env.Get("GOOGLE_VERTEX_BASE_URL"), env.Get("CODE_ASSIST_ENDPOINT"))
+}
+
+func providerNeeds(r agent.Run, env xdg.Env, auth string) boundary.Needs {
+	var needs boundary.Needs
+	forKey, forAccount := env.Get("GOOGLE_GEMINI_BASE_URL"), env.Get("CODE_ASSIST_ENDPOINT")
+	switch {
+	case auth == "vertex-ai" || auth == "" && env.Get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
+		needs = r.Vertex(env, env.Get("GOOGLE_VERTEX_BASE_URL"), env.Get("GOOGLE_CLOUD_LOCATION"))
+	case forKey != "" && auth != withGoogle:
+		needs.Hosts = agent.Hosts(forKey)
+	case forAccount != "":
+		needs.Hosts = agent.Hosts(forAccount, "https://oauth2.googleapis.com")
+	default:
+		// Not www.googleapis.com: it only gives the account's name, and it takes uploads.
+		needs.Hosts = agent.Hosts("https://generativelanguage.googleapis.com", "https://cloudcode-pa.googleapis.com", "https://oauth2.googleapis.com")
+	}
+	needs.KeepEnv = append(needs.KeepEnv, "GEMINI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY_AUTH_MECHANISM",
+		"GEMINI_CLI_CUSTOM_HEADERS", "GEMINI_DEFAULT_AUTH_TYPE", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL")
+	if env.Get("GOOGLE_GENAI_USE_GCA") != "" {
+		needs.KeepEnv = append(needs.KeepEnv, "GOOGLE_CLOUD_ACCESS_TOKEN")
+	}
+	return needs
+}
+
+// userEnv adds Gemini's variables from the user's .env files to the environment.
+// Of ~/.env, which other programs read too, the inside gets only those lines.
+func userEnv(r agent.Run, home string) (xdg.Env, []boundary.File) {
+	shared := filepath.Join(home, ".env")
+	sharedLines, fromShared := dotenv(r, shared)
+	_, fromOwn := dotenv(r, filepath.Join(home, ".gemini", ".env"))
+	env := slices.Concat(fromShared, fromOwn, r.Env)
+	if sharedLines == "" {
+		return env, nil
+	}
+	return env, []boundary.File{{Path: shared, Content: []byte(sharedLines)}}
+}
+
+func dotenv(r agent.Run, path string) (lines string, env xdg.Env) {
+	if r.Exposed(path) {
+		return "", nil
+	}
+	content, _ := agent.ReadConfig(path) // Gemini CLI ignores an unreadable one too
+	for line := range strings.Lines(string(content)) {
+		name, value, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		name = strings.TrimSpace(name)
+		starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+		if slices.ContainsFunc([]string{
+			"GEMINI_", "GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT",
+			"GOOGLE_CLOUD_LOCATION", "GOOGLE_APPLICATION_CREDENTIALS", "CODE_ASSIST_",
+		}, starts) {
+			value, _, _ = strings.Cut(value, " #")
+			lines, env = lines+line, append(env, name+"="+strings.Trim(value, " \t\"'`"))
+		}
+	}
+	return lines, env
+}
