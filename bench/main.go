@@ -1,0 +1,92 @@
+// Bench measures toerail side by side with its peers. docs/speed.md has the method.
+//
+//	go run ./bench [-runs N] [SUBJECT...]
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"toerail/internal/testbed"
+)
+
+// A subject is one question about speed. Each has a file of its own.
+type subject struct {
+	name    string
+	runs    int
+	measure func(*session)
+}
+
+var subjects = []subject{
+	{"start", 100, measureStart},
+	{"large", 30, measureLarge},
+	{"build", 7, measureBuild},
+	{"download", 9, measureDownload},
+	{"memory", 3, measureMemory},
+}
+
+func main() { os.Exit(testbed.Isolate(run)) }
+
+func run() int {
+	runs := flag.Int("runs", 0, "timed runs of each command (default: the subject's own number)")
+	flag.Parse()
+	var names []string
+	for _, s := range subjects {
+		names = append(names, s.name)
+	}
+	if *runs < 0 || slices.ContainsFunc(flag.Args(), func(arg string) bool { return !slices.Contains(names, arg) }) {
+		fmt.Fprintf(os.Stderr, "usage: go run ./bench [-runs N] [%s]...\n", strings.Join(names, "|"))
+		return 2
+	}
+	load, _ := os.ReadFile("/proc/loadavg") // Only Linux has it.
+	minute, _, _ := strings.Cut(string(load), " ")
+	fmt.Printf("%s/%s, %d cores, load %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), cmp.Or(minute, "unknown"))
+	code := 0
+	for _, s := range subjects {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), s.name) {
+			session := &session{name: s.name, runs: cmp.Or(*runs, s.runs)}
+			if !session.complete(s.measure) {
+				code = 1
+			}
+		}
+	}
+	return code
+}
+
+// A session is the measuring of one subject. It is a testbed.T.
+type session struct {
+	name     string
+	runs     int
+	cleanups []func()
+}
+
+// complete reports whether measure ran to its end.
+func (s *session) complete(measure func(*session)) bool {
+	done := make(chan bool)
+	go func() {
+		defer close(done)
+		measure(s)
+		done <- true
+	}()
+	completed := <-done
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		cleanup()
+	}
+	return completed
+}
+
+func (s *session) Helper() {}
+
+func (s *session) Cleanup(f func()) { s.cleanups = append(s.cleanups, f) }
+
+func (s *session) Fatalf(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "%s: %s\n", s.name, fmt.Sprintf(format, args...))
+	runtime.Goexit()
+}
+
+func (s *session) Skipf(format string, args ...any) { s.Fatalf("not measured: "+format, args...) }
