@@ -80,14 +80,14 @@ func (b *builder) allow(rule settings.PathRule, kind Kind, to place) {
 		b.granted[to.path] = rule.Origin
 	}
 	b.relink(to)
-	if kind == Show && here.Kind == Write {
-		// Already open; a step here lets it stay so under a wider deny.
-		if _, denied := b.readDeny(to.path); !denied {
-			return
-		}
-		kind = Write
+	if here.Kind == Write {
+		kind = Write // allowing a read takes no write away
 	}
-	if kind == Write && here.Kind == Write && here.Path == to.path {
+	// A mount inside what is writable anyway would only break renames across it.
+	_, denied := b.readDeny(to.path)
+	_, granted := b.granted[to.path]
+	reopens := denied || b.coversHome(here.Path) || granted && belowProtected(to.path[len(here.Path):])
+	if here.Kind == Write && (here.Path == to.path || !reopens) {
 		return
 	}
 	b.put(Step{Kind: kind, Path: to.path, Source: to.path, Why: why, Origin: rule.Origin})
@@ -99,7 +99,9 @@ func (b *builder) allow(rule settings.PathRule, kind Kind, to place) {
 // plantable reports whether the way to p has a link that the inside could have
 // made, in this run or an earlier one.
 func (b *builder) plantable(p place) bool {
-	return slices.ContainsFunc(p.links, func(l link) bool { return b.at(l.path).Kind == Write })
+	return slices.ContainsFunc(p.links, func(l link) bool {
+		return b.at(l.path).Kind == Write || pattern.Within(l.path, b.Workspace.Root)
+	})
 }
 
 // relink makes the links on the way to p exist inside too.

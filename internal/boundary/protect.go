@@ -41,6 +41,16 @@ func protectedBelow(name string) []string {
 
 var itself = []string{"."}
 
+// belowProtected reports whether a relative path may lie in a protected folder.
+func belowProtected(rel string) bool {
+	for name := range strings.SplitSeq(filepath.Dir(rel), "/") {
+		if name == ".git" || protectedBelow(name) != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // homeProtected is what else runs by itself from a home folder that the user
 // made writable.
 var homeProtected = []string{

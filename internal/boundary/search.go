@@ -68,9 +68,10 @@ func (b *builder) areas() []*area {
 		if !s.fromHost() {
 			continue
 		}
-		a := &area{root: s.Path, defaults: s.Kind == Write && s.Why != whyNeeded && !b.rules.FilesDisabled}
+		open := s.Kind == Write && s.Why != whyNeeded || s.Path == b.Workspace.Root
+		a := &area{root: s.Path, defaults: open && !b.rules.FilesDisabled}
 		for _, g := range globs {
-			if g.kind == Mask && s.Origin.Builtin() && s.Kind != Write && g.Path.Covers(s.Path) {
+			if g.kind == Mask && s.Origin.Builtin() && !open && g.Path.Covers(s.Path) {
 				b.restrict(Mask, s.Path, "denyRead", g.Origin)
 			}
 			reaches := b.at(g.Path.Base) == s || pattern.Within(s.Path, g.Path.Base) && mayHold(g.Path, s.Path)

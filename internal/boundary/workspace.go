@@ -4,9 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"path/filepath"
+	"slices"
 
 	"toerail/internal/pattern"
 	"toerail/internal/repo"
+	"toerail/internal/settings"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
@@ -62,10 +64,17 @@ func Slug(path string) string {
 }
 
 func (b *builder) addWorkspace() {
-	b.put(Step{Kind: Write, Path: b.Workspace.Root, Source: b.Workspace.Root, Why: "workspace"})
+	// In srt's format, only what allowWrite names is writable.
+	kind, root := Write, b.Workspace.Root
+	if b.rules.HomeReadable && !b.rules.FilesDisabled && !slices.ContainsFunc(b.rules.AllowWrite, func(rule settings.PathRule) bool {
+		return rule.Path.Glob == "" && pattern.Within(root, b.real(rule.Path.Base))
+	}) {
+		kind = Show
+	}
+	b.put(Step{Kind: kind, Path: root, Source: root, Why: "workspace"})
 	if dir := b.Workspace.GitDir; dir != "" {
 		dir = b.real(dir)
-		b.put(Step{Kind: Write, Path: dir, Source: dir, Why: "the workspace's git folder"})
+		b.put(Step{Kind: kind, Path: dir, Source: dir, Why: "the workspace's git folder"})
 	}
 	b.sealTempParents(b.Workspace.Root)
 	b.sealTempParents(b.home)

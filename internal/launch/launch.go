@@ -89,6 +89,11 @@ func prepareAgent(argv []string, here Place, policy *settings.Policy) (agent.Lau
 }
 
 func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch) (sandbox.Job, error) {
+	// The plan can guard only what exists. If we cannot make these, neither can the inside.
+	dirs := here.Options.Dirs
+	for _, dir := range []string{dirs.OwnConfig(), dirs.OwnState(), dirs.OwnCache()} {
+		_ = os.MkdirAll(dir, 0o700)
+	}
 	host := boundary.Observe(here.Options.Dirs, here.Options.Env)
 	host.Sockets = sandbox.HostSockets(policy.Sandbox.AllUnixSockets)
 	plan, err := boundary.Build(boundary.Request{

@@ -37,6 +37,7 @@ func Init(args []string) int {
 	} else {
 		go in.obey()
 		result.Code = in.reap()
+		in.clear()
 	}
 	_ = send(in.control, result) // nobody is left to tell if this fails
 	return result.Code
@@ -114,6 +115,20 @@ func (in *inside) reap() int {
 		default:
 			return status.ExitStatus()
 		}
+	}
+}
+
+// clear ends all other processes and lets go of the streams, so that the
+// supervisor need not wait for the kernel to take the namespaces down.
+func (in *inside) clear() {
+	_ = unix.Kill(-1, unix.SIGKILL) // there may be none
+	for {
+		if _, err := unix.Wait4(-1, nil, unix.WALL, nil); err != nil && !errors.Is(err, unix.EINTR) {
+			break
+		}
+	}
+	for _, fd := range []int{0, 1, 2, in.tty} {
+		closeFD(fd)
 	}
 }
 

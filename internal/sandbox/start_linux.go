@@ -3,7 +3,6 @@ package sandbox
 import (
 	"errors"
 	"os"
-	"runtime"
 	"strconv"
 	"syscall"
 
@@ -15,7 +14,6 @@ import (
 // Box is a boundary that waits for its job.
 type Box struct {
 	started chan struct{}
-	closed  chan struct{}
 	control *control
 	pid     int
 	err     error
@@ -24,14 +22,12 @@ type Box struct {
 // Start makes the namespaces and starts process 1 in the background, so that
 // the caller can read the policy meanwhile. Run reports any failure.
 func Start() *Box {
-	b := &Box{started: make(chan struct{}), closed: make(chan struct{})}
+	b := &Box{started: make(chan struct{})}
 	go func() {
-		// The parent-death signal is tied to the thread that forked.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
+		// The parent-death signal is tied to the thread that forks. Go ends a thread
+		// only when a goroutine ends while locked to it, and the supervisor has none.
 		b.err = b.spawn()
 		close(b.started)
-		<-b.closed
 	}()
 	return b
 }
@@ -49,7 +45,6 @@ func (b *Box) Close() {
 		}
 	}
 	b.pid = 0
-	close(b.closed)
 }
 
 func (b *Box) spawn() error {

@@ -44,6 +44,9 @@ func (b *Box) Run(job Job) (int, error) {
 		Layer: layer, HostProc: job.HostProc, Foreground: s.terminal.interactive(),
 	})
 	code, err := s.loop()
+	if err == nil {
+		b.pid = 0 // it is alone by now, and on its way out
+	}
 	b.Close()
 	s.terminal.close()
 	return code, err
