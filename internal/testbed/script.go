@@ -41,7 +41,7 @@ func setUpScript(env *testscript.Env) error {
 	f := New(t)
 	env.Values[testKey{}] = t
 	env.Cd = f.Project
-	env.Vars = slices.Concat(f.Env, []string{"WORK="+f.Project, "OUTSIDE="+f.Outside, "$=$"})
+	env.Vars = slices.Concat(f.Env, []string{"WORK=" + f.Project, "OUTSIDE=" + f.Outside, "$=$"})
 	return filepath.WalkDir(env.WorkDir, func(path string, entry os.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			f.Write(path[len(env.WorkDir)+1:], f.Read(path))

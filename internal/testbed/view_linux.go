@@ -26,7 +26,7 @@ func buildView(l layout) error {
 	if err := errors.Join(gatherPrograms(l), makeFolders(l), makeEtc(), startLoopback()); err != nil {
 		return err
 	}
-	for _, dir := range []string{l.Home, "/root", "/run"} {
+	for _, dir := range []string{closedAncestor(l.Module), l.Home, "/root", "/run"} {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() || dir == "/" {
 			continue
 		}
@@ -43,6 +43,19 @@ func buildView(l layout) error {
 		return fmt.Errorf("mounting /proc: %w", err)
 	}
 	return os.Chdir(filepath.Join(Source, l.Package))
+}
+
+// closedAncestor returns the highest folder on this path that other users cannot
+// enter, or "". Tools remember where they were installed, and Node stops if a
+// file there is refused rather than missing.
+func closedAncestor(path string) string {
+	closed := ""
+	for ; path != "/"; path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && info.Mode()&0o001 == 0 {
+			closed = path
+		}
+	}
+	return closed
 }
 
 // gatherPrograms binds the module entry by entry, since its own folder may be
