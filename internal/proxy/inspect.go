@@ -69,7 +69,9 @@ func (s *session) firstLine() (line, held string, err error) {
 			return requestLine(string(seen)), held, nil
 		}
 		if len(seen) > maxHead {
-			return "", held, overlong(seen)
+			err := overlong(seen)
+			s.http = err != nil
+			return "", held, err
 		}
 		if err := s.send(held); err != nil {
 			return "", "", err

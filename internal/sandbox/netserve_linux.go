@@ -22,13 +22,16 @@ type socketSource = func(family int) (*os.File, error)
 // serveNetwork serves the sockets from setUpNetwork until ctx ends, and closes
 // the files. It returns at once, with what the user should be told.
 func serveNetwork(ctx context.Context, p *proxy.Proxy, state netState, files []*os.File, socket socketSource) (notices []string, err error) {
-	defer func() {
-		for _, file := range files {
-			_ = file.Close()
-		}
-	}()
-	if len(files) < 2 {
+	if len(files) < 2+state.GateFiles {
+		closeNetFiles(files)
 		return nil, errors.New("the boundary sent too few network sockets")
+	}
+	files, gate := files[:len(files)-state.GateFiles], files[len(files)-state.GateFiles:]
+	defer closeNetFiles(files)
+	if len(gate) > 0 {
+		if err := serveGate(ctx, gate); err != nil {
+			return nil, fmt.Errorf("serving the host's loopback: %w", err)
+		}
 	}
 	names, err := net.FilePacketConn(files[0])
 	if err != nil {

@@ -18,10 +18,11 @@ type netSpec struct {
 }
 
 // netState says how the namespace was set up, and so what its sockets are: the
-// name server's, the proxy's, and then those for direct connections.
+// name server's, the listeners, and then the gate's.
 type netState struct {
 	NoRedirect string   // why nftables could not be used
 	Ports      []uint16 // those that have a listener instead
+	GateFiles  int
 }
 
 func newNetSpec(network settings.Network) netSpec {
@@ -53,6 +54,10 @@ func newNetSpec(network settings.Network) netSpec {
 	slices.Sort(spec.Ports)
 	spec.Routes, spec.Loopbacks, spec.Ports = slices.Compact(spec.Routes), slices.Compact(spec.Loopbacks), slices.Compact(spec.Ports)
 	return spec
+}
+
+func (s netSpec) wantsGate() bool {
+	return slices.ContainsFunc(s.Loopbacks, func(to netip.AddrPort) bool { return to.Port() == 0 })
 }
 
 func (s netSpec) routesIPv6() bool {

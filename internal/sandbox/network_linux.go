@@ -22,7 +22,7 @@ func setUpNetwork(spec netSpec) (netState, []*os.File, error) {
 	return setUpNetworkWith(spec, redirect)
 }
 
-func setUpNetworkWith(spec netSpec, redirect func(netSpec) error) (netState, []*os.File, error) {
+func setUpNetworkWith(spec netSpec, redirect func(spec netSpec, gated bool) error) (netState, []*os.File, error) {
 	routing, err := netlink.Dial(unix.NETLINK_ROUTE, nil)
 	if err != nil {
 		return netState{}, nil, fmt.Errorf("setting up the loopback: %w", err)
@@ -55,7 +55,15 @@ func setUpNetworkWith(spec netSpec, redirect func(netSpec) error) (netState, []*
 			return netState{}, nil, fmt.Errorf("adding a route to %s: %w", route, err)
 		}
 	}
-	if err := redirect(spec); err != nil {
+	if spec.wantsGate() {
+		// Without it every port is redirected, which only hides the closed ones.
+		gate, err := openGate(spec.needsIPv6())
+		if err == nil && redirect(spec, true) == nil {
+			return netState{GateFiles: len(gate)}, append(files, gate...), nil
+		}
+		closeNetFiles(gate)
+	}
+	if err := redirect(spec, false); err != nil {
 		state := netState{NoRedirect: err.Error(), Ports: spec.fallbackPorts()}
 		listeners, err := listenOnPorts(state.Ports, spec.needsIPv6())
 		return state, append(files, listeners...), err
@@ -101,7 +109,12 @@ func addLocalRoute(routing *netlink.Conn, to netip.Prefix) error {
 		netlink.Attribute{Type: unix.RTA_OIF, Data: binary.NativeEndian.AppendUint32(nil, loopbackIndex)})
 }
 
-func configure[M unix.IfInfomsg | unix.IfAddrmsg | unix.RtMsg](routing *netlink.Conn, kind netlink.HeaderType, message M, attributes ...netlink.Attribute) error {
+// netlinkHead is the fixed part of a request.
+type netlinkHead interface {
+	unix.IfInfomsg | unix.IfAddrmsg | unix.RtMsg | [logHeaderSize]byte
+}
+
+func configure[M netlinkHead](conn *netlink.Conn, kind netlink.HeaderType, message M, attributes ...netlink.Attribute) error {
 	head, err := binary.Append(nil, binary.NativeEndian, message)
 	if err != nil {
 		return err
@@ -110,7 +123,7 @@ func configure[M unix.IfInfomsg | unix.IfAddrmsg | unix.RtMsg](routing *netlink.
 	if err != nil {
 		return err
 	}
-	_, err = routing.Execute(netlink.Message{
+	_, err = conn.Execute(netlink.Message{
 		Header: netlink.Header{Type: kind, Flags: netlink.Request | netlink.Acknowledge | netlink.Create},
 		Data:   append(head, tail...),
 	})
@@ -132,6 +145,12 @@ func bound(kind int, on netip.AddrPort) (*os.File, error) {
 		return nil, fmt.Errorf("listening on %s: %w", on, err)
 	}
 	return os.NewFile(uintptr(fd), on.String()), nil
+}
+
+func closeNetFiles(files []*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
 }
 
 func addressFamily(addr netip.Addr) int {
