@@ -210,3 +210,16 @@ func removeAll(dir string) error {
 	})
 	return os.RemoveAll(dir)
 }
+
+// Entries returns the names in dir that match the patterns.
+func Entries(dir string, patterns ...string) []string {
+	var names []string
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(os.DirFS(dir), pattern) // fails only for a bad pattern
+		names = append(names, matches...)
+	}
+	return names
+}
+
+// ReadOnly keeps the inside from writing to the stand-in.
+func (f *Folder) ReadOnly() { f.shares[0].Writable = false }

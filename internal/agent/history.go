@@ -2,7 +2,6 @@ package agent
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // History carries this project's transcripts both ways, through a kept
@@ -196,32 +194,4 @@ func (h History) stamps(root *os.Root) map[string]stamp {
 		return nil
 	})
 	return found
-}
-
-// Rows copies JSON lines through edit, which returns nil to drop a row. A line
-// that is not a JSON object is dropped, as the agent might read it otherwise.
-func Rows(w io.Writer, r io.Reader, edit func(Object) (Object, error)) error {
-	const maxRow = 256 << 20
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, maxRow)
-	for lines.Scan() {
-		var row Object
-		if json.Unmarshal(lines.Bytes(), &row, lenient()) != nil || row == nil {
-			continue
-		}
-		edited, err := edit(maps.Clone(row))
-		if err != nil {
-			return err
-		} else if edited == nil {
-			continue
-		}
-		line := lines.Bytes() // an untouched row keeps its bytes
-		if !maps.EqualFunc(row, edited, func(a, b jsontext.Value) bool { return bytes.Equal(a, b) }) {
-			line = edited.JSON()
-		}
-		if _, err := fmt.Fprintf(w, "%s\n", line); err != nil {
-			return err
-		}
-	}
-	return lines.Err()
 }

@@ -42,3 +42,13 @@ func (r Run) InWorkspace(path string) bool {
 	rel, err := filepath.Rel(r.Workspace, path)
 	return err == nil && filepath.IsLocal(rel)
 }
+
+// Resolve makes a path from a settings file in dir absolute.
+func Resolve(path, dir, home string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return filepath.Join(home, rest)
+	} else if !filepath.IsAbs(path) {
+		return filepath.Join(dir, path)
+	}
+	return filepath.Clean(path)
+}

@@ -2,7 +2,11 @@ package agent
 
 import (
 	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -120,3 +124,39 @@ func same(a, b jsontext.Value) bool {
 
 // lenient accepts the half characters that JavaScript leaves when it cuts text.
 func lenient() json.Options { return jsontext.AllowInvalidUTF8(true) }
+
+// Only returns the named members, whatever they hold.
+func (o Object) Only(keys ...string) Object {
+	only := maps.Clone(o)
+	maps.DeleteFunc(only, func(key string, _ jsontext.Value) bool { return !slices.Contains(keys, key) })
+	return only
+}
+
+// ReadObject reads one of the user's own settings files, if there is one.
+func ReadObject(path string) (Object, error) {
+	o, err := parsed(ReadConfig(path))
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", path, err)
+	}
+	return o, nil
+}
+
+// FirstRow returns the first line of a JSON lines file, or nil.
+func FirstRow(dir fs.FS, name string) Object {
+	file, err := dir.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	var row Object
+	if json.UnmarshalDecode(jsontext.NewDecoder(io.LimitReader(file, maxConfig), lenient()), &row) != nil {
+		return nil
+	}
+	return row
+}
+
+// Quote encodes text as a JSON string.
+func Quote(text string) jsontext.Value {
+	quoted, _ := jsontext.AppendQuote(nil, text) // bad UTF-8 is replaced
+	return quoted
+}

@@ -1,0 +1,138 @@
+package codex
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"toerail/internal/agent"
+	"toerail/internal/boundary"
+	"toerail/internal/xdg"
+)
+
+// config is what matters here of the user's settings, profile and -c flags. A
+// project's settings are never read: they must not choose hosts or keys.
+type config struct {
+	Provider        string              `toml:"model_provider"`
+	LocalProvider   string              `toml:"oss_provider"`
+	Providers       map[string]provider `toml:"model_providers"`
+	OpenAIURL       string              `toml:"openai_base_url"`
+	ChatGPTURL      string              `toml:"chatgpt_base_url"`
+	SQLiteHome      string              `toml:"sqlite_home"`
+	CredentialStore string              `toml:"cli_auth_credentials_store"`
+	Instructions    string              `toml:"model_instructions_file"`
+	Catalog         string              `toml:"model_catalog_json"`
+}
+
+type provider struct {
+	URL        string            `toml:"base_url"`
+	Key        string            `toml:"env_key"`
+	Headers    map[string]string `toml:"env_http_headers"`
+	OpenAIAuth bool              `toml:"requires_openai_auth"`
+}
+
+// table is a TOML table of any shape.
+type table = map[string]any
+
+func readConfig(home string, args []string) (config, error) {
+	var names []string
+	if !agent.HasWord(args, "--ignore-user-config") {
+		names = append(names, "config.toml")
+	}
+	for _, profile := range agent.FlagValues(args, "--profile", "-p") {
+		names = append(names, profile+".config.toml")
+	}
+	merged := table{}
+	for _, name := range names {
+		content, err := agent.ReadConfig(filepath.Join(home, name))
+		if err == nil {
+			err = layer(merged, string(content))
+		}
+		if err != nil {
+			return config{}, fmt.Errorf("reading %s: %w", filepath.Join(home, name), err)
+		}
+	}
+	for _, override := range agent.FlagValues(args, "--config", "-c") {
+		if key, value, _ := strings.Cut(override, "="); layer(merged, override) != nil {
+			_ = layer(merged, key+"="+string(agent.Quote(value))) // Codex reports a bad key
+		}
+	}
+	var conf config
+	content, err := toml.Marshal(merged)
+	if err == nil {
+		err = toml.Unmarshal(content, &conf)
+	}
+	if err != nil {
+		return conf, fmt.Errorf("reading Codex's settings in %s: %w", home, err)
+	}
+	if agent.HasWord(args, "--oss") {
+		conf.Provider = cmp.Or(append(agent.FlagValues(args, "--local-provider"), conf.LocalProvider, "ollama")...)
+	}
+	return conf, nil
+}
+
+func layer(base table, text string) error {
+	var over table
+	err := toml.Unmarshal([]byte(text), &over)
+	if err == nil {
+		overlay(base, over)
+	}
+	return err
+}
+
+func overlay(base, over table) {
+	for key, value := range over {
+		below, isTable := base[key].(table)
+		if above, ok := value.(table); ok && isTable {
+			overlay(below, above)
+		} else {
+			base[key] = value
+		}
+	}
+}
+
+func (c config) usesLogin(args []string) bool {
+	return cmp.Or(c.Provider, "openai") == "openai" || c.Providers[c.Provider].OpenAIAuth || agent.HasWord(args, "login")
+}
+
+func (c config) needs(env xdg.Env, args []string) boundary.Needs {
+	var needs boundary.Needs
+	p := c.Providers[c.Provider]
+	switch c.Provider {
+	case "", "openai":
+		p = provider{URL: cmp.Or(c.OpenAIURL, env.Get("OPENAI_BASE_URL"))}
+	case "ollama":
+		p.URL = cmp.Or(p.URL, env.Get("CODEX_OSS_BASE_URL"), "http://localhost:11434")
+	case "lmstudio":
+		p.URL = cmp.Or(p.URL, env.Get("CODEX_OSS_BASE_URL"), "http://localhost:1234")
+	}
+	needs.Hosts = agent.Hosts(p.URL)
+	needs.KeepEnv = slices.Sorted(maps.Values(p.Headers))
+	if p.Key != "" {
+		needs.KeepEnv = append(needs.KeepEnv, p.Key)
+	}
+	if c.usesLogin(args) {
+		needs.KeepEnv = append(needs.KeepEnv, "OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN")
+		needs.Hosts = append(needs.Hosts, agent.Hosts("https://auth.openai.com", c.ChatGPTURL)...)
+		if p.URL == "" {
+			needs.Hosts = append(needs.Hosts, "api.openai.com:443", "chatgpt.com:443")
+		}
+	}
+	return needs
+}
+
+// files are those that the settings name, and without which Codex won't start.
+func (c config) files(dir, home string) []string {
+	var paths []string
+	for _, path := range []string{c.Instructions, c.Catalog} {
+		if path != "" {
+			paths = append(paths, agent.Resolve(path, dir, home))
+		}
+	}
+	return paths
+}

@@ -1,0 +1,92 @@
+package copilot
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+	"toerail/internal/boundary"
+)
+
+// stateFile holds the login, among trusted folders and installed plugins.
+const stateFile = "config.json"
+
+func tokenKeys() []string { return []string{"copilotTokens", "authTokens"} }
+
+// account is the GitHub login that a run may use.
+type account struct {
+	used     bool   // false with the user's own model provider
+	host     string // as the user named it outside, without a scheme
+	loggedIn bool
+}
+
+func newAccount(r agent.Run, state agent.Object) account {
+	host := cmp.Or(append(agent.FlagValues(r.Argv[1:], "--host"), r.Env.Get("COPILOT_GH_HOST"), r.Env.Get("GH_HOST"),
+		state.Object("lastLoggedInUser").Text("host"), "github.com")...)
+	loggingIn := agent.HasWord(r.Argv[1:], "login")
+	return account{
+		used:     loggingIn || r.Env.Get("COPILOT_PROVIDER_BASE_URL") == "",
+		host:     strings.TrimSuffix(strings.TrimPrefix(host, "https://"), "/"),
+		loggedIn: !loggingIn && slices.ContainsFunc(tokenKeys(), func(key string) bool { return len(state.Object(key)) > 0 }),
+	}
+}
+
+func (a account) needs(r agent.Run) boundary.Needs {
+	needs := boundary.Needs{Hosts: agent.Hosts(r.Env.Get("COPILOT_PROVIDER_BASE_URL"))}
+	if !a.used {
+		needs.KeepEnv = []string{"COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_API_KEY_COMMAND",
+			"COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_PROVIDER_HEADERS", "COPILOT_PROVIDER_MAX_PROMPT_TOKENS", "COPILOT_PROVIDER_MAX_OUTPUT_TOKENS"}
+		return needs
+	}
+	for _, name := range []string{"COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"} {
+		if r.Env.Get(name) != "" { // Copilot uses the first
+			needs.KeepEnv = []string{name}
+			break
+		}
+	}
+	needs.Hosts = append(needs.Hosts, agent.Hosts("https://api."+a.host)...)
+	if a.host == "github.com" {
+		needs.Hosts = append(needs.Hosts, "*.githubcopilot.com:443")
+	} else {
+		needs.Hosts = append(needs.Hosts, agent.Hosts("https://copilot-api."+a.host)...)
+	}
+	if !a.loggedIn && needs.KeepEnv == nil { // the site itself serves only to log in
+		needs.Hosts = append(needs.Hosts, agent.Hosts("https://"+a.host)...)
+	}
+	return needs
+}
+
+// pick lets only logins to the run's own host cross: Copilot loads policy from
+// a login's host, and the next run would be allowed to reach it.
+func (a account) pick(state agent.Object) agent.Object {
+	url := "https://" + a.host
+	login := agent.Object{}
+	for key, entries := range state.Pick("copilotTokens.*", "authTokens.*.token") {
+		tokens := agent.Object{key: entries}.Object(key)
+		maps.DeleteFunc(tokens, func(id string, _ jsontext.Value) bool {
+			user, found := strings.CutPrefix(id, url+":")
+			return !found || strings.ContainsAny(user, "/@.")
+		})
+		if len(tokens) > 0 {
+			login[key] = tokens.JSON()
+		}
+	}
+	if user := state.Object("lastLoggedInUser"); user.Text("host") == url {
+		login["lastLoggedInUser"] = user.Pick("host", "login").JSON()
+	}
+	// A list crosses whole, so one that also names another host stays as it is.
+	var users []agent.Object
+	if json.Unmarshal(state["loggedInUsers"], &users) == nil && len(users) > 0 &&
+		!slices.ContainsFunc(users, func(user agent.Object) bool { return user.Text("host") != url }) {
+		for i, user := range users {
+			users[i] = user.Pick("host", "login")
+		}
+		login["loggedInUsers"], _ = json.Marshal(users, json.Deterministic(true)) // just parsed
+	}
+	return login
+}

@@ -1,0 +1,209 @@
+package opencode
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"toerail/internal/agent"
+	"toerail/internal/boundary"
+)
+
+// service is a model provider: its key's variables, and its URLs.
+type service struct{ id, keys, urls string }
+
+// services are the common providers. OpenCode's own catalogue, if the user has
+// it cached, supplies the rest.
+func services() []service {
+	return []service{
+		{"anthropic", "ANTHROPIC_API_KEY", "https://api.anthropic.com"},
+		{"openai", "OPENAI_API_KEY", "https://api.openai.com https://chatgpt.com https://auth.openai.com"},
+		{"google", "GOOGLE_GENERATIVE_AI_API_KEY GEMINI_API_KEY", "https://generativelanguage.googleapis.com"},
+		{"openrouter", "OPENROUTER_API_KEY", "https://openrouter.ai"},
+		{"opencode", "OPENCODE_API_KEY", "https://opencode.ai"},
+		{"github-copilot", "", "https://api.githubcopilot.com"},
+		{"xai", "XAI_API_KEY", "https://api.x.ai"},
+		{"groq", "GROQ_API_KEY", "https://api.groq.com"},
+		{"mistral", "MISTRAL_API_KEY", "https://api.mistral.ai"},
+		{"deepseek", "DEEPSEEK_API_KEY", "https://api.deepseek.com"},
+		{"cerebras", "CEREBRAS_API_KEY", "https://api.cerebras.ai"},
+		{"togetherai", "TOGETHER_API_KEY", "https://api.together.xyz"},
+	}
+}
+
+// user is what the user has set up outside. A project's files are never read:
+// they must not choose hosts or keys.
+type user struct {
+	configs []config // weakest first
+	logins  agent.Object
+}
+
+type config struct {
+	values agent.Object
+	dir    string
+}
+
+func readUser(r agent.Run) (user, error) {
+	var paths []string
+	for _, name := range configNames() {
+		paths = append(paths, filepath.Join(r.Dirs.Config, "opencode", name))
+	}
+	paths = append(paths, r.Dir("OPENCODE_CONFIG", r.Workspace))
+	for _, dir := range []string{filepath.Join(r.Dirs.Home, ".opencode"), r.Dir("OPENCODE_CONFIG_DIR", r.Workspace)} {
+		paths = append(paths, filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc"))
+	}
+	var u user
+	for _, path := range slices.DeleteFunc(paths, r.InWorkspace) {
+		o, err := agent.ReadObject(path)
+		if err != nil {
+			return u, err
+		}
+		u.configs = append(u.configs, config{o, filepath.Dir(path)})
+	}
+	inline, err := agent.ParseObject([]byte(r.Env.Get("OPENCODE_CONFIG_CONTENT")))
+	if err != nil {
+		return u, errors.New("OPENCODE_CONFIG_CONTENT is not a JSON object")
+	}
+	u.configs = append(u.configs, config{inline, r.Cwd})
+	u.logins, err = agent.ReadObject(filepath.Join(r.Dirs.Data, "opencode", authFile))
+	return u, err
+}
+
+// providers returns those of the models that the user names. If none is named,
+// it is all that the user set up for OpenCode; failing that, the first whose
+// key is in the environment.
+func (u user) providers(r agent.Run) []string {
+	var main string
+	var models, setUp []string
+	for _, c := range u.configs {
+		main = cmp.Or(c.values.Text("model"), main)
+		models = append(models, c.values.Text("small_model"))
+		for name := range c.values.Object("agent") {
+			models = append(models, c.values.Object("agent").Object(name).Text("model"))
+		}
+		setUp = slices.AppendSeq(setUp, maps.Keys(c.values.Object("provider")))
+	}
+	setUp = slices.AppendSeq(setUp, maps.Keys(u.logins))
+	main = cmp.Or(append(agent.FlagValues(r.Argv[1:], "--model", "-m"), substitute(r, main))...)
+	switch {
+	case managesLogins(r.Argv[1:]):
+		models = append(setUp, agent.FlagValues(r.Argv[1:], "--provider", "-p")...)
+		for _, s := range services() {
+			models = append(models, s.id)
+		}
+	case main != "":
+		models = append(models, main)
+	case len(setUp) > 0:
+		models = append(models, setUp...)
+	default:
+		models = append(models, firstWithKey(r))
+	}
+	var ids []string
+	for _, model := range models {
+		if id, _, _ := strings.Cut(substitute(r, model), "/"); id != "" && !strings.Contains(id, ":") {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// managesLogins reports a command in which no model takes part.
+func managesLogins(args []string) bool {
+	return len(args) > 0 && (args[0] == "auth" || args[0] == "providers")
+}
+
+func firstWithKey(r agent.Run) string {
+	for _, s := range services() {
+		if slices.ContainsFunc(strings.Fields(s.keys), func(key string) bool { return r.Env.Get(key) != "" }) {
+			return s.id
+		}
+	}
+	return "opencode" // has models that need no key
+}
+
+func (u user) needs(r agent.Run, providers []string) boundary.Needs {
+	needs := boundary.Needs{Hosts: agent.Hosts(cmp.Or(r.Env.Get("OPENCODE_MODELS_URL"), "https://models.opencode.ai"))}
+	if managesLogins(r.Argv[1:]) {
+		needs.Hosts = append(needs.Hosts, "github.com:443")
+	}
+	for _, id := range providers {
+		s := lookUp(r, id)
+		keys, urls := strings.Fields(s.keys), s.urls
+		if id == "anthropic" || id == "openai" {
+			urls = cmp.Or(r.Env.Get(strings.ToUpper(id)+"_BASE_URL"), urls)
+		}
+		for _, c := range u.configs {
+			p := c.values.Object("provider").Object(id)
+			urls = cmp.Or(substitute(r, p.Object("options").Text("baseURL")), p.Text("api"), urls)
+			keys = slices.Concat(keys, texts(p, "env"), references(string(p.JSON()), "env"))
+		}
+		needs.KeepEnv = append(needs.KeepEnv, keys...)
+		needs.Hosts = append(needs.Hosts, agent.Hosts(strings.Fields(urls)...)...)
+	}
+	u.addFiles(r, providers, &needs)
+	return needs
+}
+
+// addFiles provides the files that the settings include, since OpenCode stops
+// at a missing one. Those that hold other services' keys appear empty.
+func (u user) addFiles(r agent.Run, providers []string, needs *boundary.Needs) {
+	var shown, all []string
+	for _, c := range u.configs {
+		needed := maps.Clone(c.values)
+		delete(needed, "mcp")
+		needed["provider"] = c.values.Object("provider").Only(providers...).JSON()
+		for _, path := range references(string(needed.JSON()), "file") {
+			shown = append(shown, agent.Resolve(path, c.dir, r.Dirs.Home))
+		}
+		for _, path := range references(string(c.values.JSON()), "file") {
+			all = append(all, agent.Resolve(path, c.dir, r.Dirs.Home))
+		}
+	}
+	slices.Sort(all)
+	for _, path := range slices.DeleteFunc(slices.Compact(all), r.InWorkspace) {
+		if slices.Contains(shown, path) {
+			needs.Shares = append(needs.Shares, agent.Show("", path)...)
+		} else {
+			needs.Files = append(needs.Files, boundary.File{Path: path})
+		}
+	}
+}
+
+func lookUp(r agent.Run, id string) service {
+	if i := slices.IndexFunc(services(), func(s service) bool { return s.id == id }); i >= 0 {
+		return services()[i]
+	}
+	catalogue, _ := agent.ReadObject(filepath.Join(r.Dirs.Cache, "opencode", "models.json")) // only a cache
+	entry := catalogue.Object(id)
+	return service{id, strings.Join(texts(entry, "env"), " "), entry.Text("api")}
+}
+
+func texts(o agent.Object, key string) []string {
+	var list []string
+	_ = json.Unmarshal(o[key], &list) // anything else names nothing
+	return list
+}
+
+// references returns the NAME of each {kind:NAME} in text.
+func references(text, kind string) []string {
+	var names []string
+	for _, rest := range strings.Split(text, "{"+kind+":")[1:] {
+		if name, _, closed := strings.Cut(rest, "}"); closed && name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func substitute(r agent.Run, text string) string {
+	for _, name := range references(text, "env") {
+		text = strings.ReplaceAll(text, "{env:"+name+"}", r.Env.Get(name))
+	}
+	return text
+}
