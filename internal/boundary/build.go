@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"toerail/internal/pattern"
 	"toerail/internal/settings"
@@ -75,11 +76,10 @@ func (b *builder) at(path string) *Step {
 		if s, ok := b.steps[path]; ok {
 			return s
 		}
-		parent := filepath.Dir(path)
-		if parent == path {
+		if len(path) <= 1 {
 			return &Step{Kind: Hide, Path: path}
 		}
-		path = parent
+		path = path[:max(strings.LastIndexByte(path, '/'), 1)]
 	}
 }
 
@@ -153,5 +153,5 @@ func (b *builder) inHome(rel string) string {
 			return base.dir + rel[len(base.rel):]
 		}
 	}
-	return filepath.Join(d.Home, rel)
+	return join(d.Home, rel)
 }

@@ -153,14 +153,10 @@ func (b *builder) hideStores() {
 		return
 	}
 	for _, rel := range secret.Stores() {
-		paths := []string{b.inHome(rel)}
 		// Not every program follows the XDG variables.
-		if plain := filepath.Join(b.Host.Dirs.Home, rel); plain != paths[0] {
-			paths = append(paths, plain)
-		}
-		for _, path := range paths {
+		for _, path := range [...]string{b.inHome(rel), join(b.Host.Dirs.Home, rel)} {
 			p := b.resolve(path)
-			if s := b.steps[p.path]; s == nil || s.Origin.Builtin() && s.fromHost() && s.Why != whyNeeded {
+			if s := b.steps[p.path]; p.exists && (s == nil || s.Origin.Builtin() && s.fromHost() && s.Why != whyNeeded) {
 				b.restrict(Mask, path, "credential store", verdict.Origin{})
 			}
 		}

@@ -52,6 +52,8 @@ func (b *builder) addEnv() {
 		name, value, _ := strings.Cut(entry, "=")
 		switch {
 		case seen[name]:
+		case strings.HasPrefix(name, "GIT_CONFIG_VALUE_") && secret.Variable(name, value):
+			b.plan.Env = append(b.plan.Env, name+"=") // git fails if it is missing
 		case b.envDenied(name) || i < inherited && b.envRemoved(name, value):
 			b.plan.Removed = append(b.plan.Removed, name)
 		default:

@@ -101,14 +101,6 @@ func (b *builder) protectRepo(root string) {
 	if !ok {
 		return
 	}
-	b.protectGit(r)
-	// A submodule or worktree may be reached only through this file.
-	if dotGit := filepath.Join(root, ".git"); !b.lstat(dotGit).kind.IsDir() && b.lstat(dotGit).target == "" {
-		b.protect(dotGit)
-	}
-}
-
-func (b *builder) protectGit(r repo.Repo) {
 	for _, path := range r.Executables(b.Host.Dirs.Home) {
 		if !b.rules.AllowGitConfig || filepath.Base(path) != "config" {
 			b.protect(path)

@@ -79,7 +79,7 @@ func (b *builder) areas() []*area {
 				a.globs = append(a.globs, g)
 			}
 		}
-		if !a.defaults && len(a.globs) == 0 || b.lstat(s.Path).kind != fs.ModeDir {
+		if !a.defaults && len(a.globs) == 0 || b.resolve(s.Path).kind != fs.ModeDir {
 			continue
 		}
 		for _, other := range steps {

@@ -105,7 +105,7 @@ func (b *builder) showPrefix(bin string, open opener) {
 	case filepath.Base(bin) == ".bin" && filepath.Base(prefix) == "node_modules":
 		open(prefix, whyToolchain)
 	case filepath.Base(bin) != "bin" || b.coversHome(prefix) || pattern.Within(b.real(b.Host.Dirs.Data), prefix):
-	case b.lstat(filepath.Join(prefix, "go.env")).exists:
+	case b.resolve(filepath.Join(prefix, "go.env")).exists:
 		open(prefix, whyToolchain)
 	default:
 		for _, name := range besideBin {
