@@ -3,6 +3,7 @@
 package pattern
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -77,6 +78,15 @@ func (p Path) String() string {
 		return p.Base
 	}
 	return strings.TrimSuffix(p.Base, separator) + separator + p.Glob
+}
+
+// Key tells apart any two patterns that match differently, for use in a cache.
+func (p Path) Key() string {
+	var key []byte
+	for q := &p; q != nil; q = q.Except {
+		key = fmt.Appendf(key, "%q %q %t;", q.Base, q.Glob, q.Fold)
+	}
+	return string(key)
 }
 
 // Within reports whether path is dir or lies below it. Both must be clean.

@@ -66,6 +66,14 @@ func TestMatchIsExactAndDoesNotAllocate(t *testing.T) {
 	}
 }
 
+func TestKeyIncludesExceptions(t *testing.T) {
+	plain := Path{Base: "/p", Glob: "*"}
+	except := Path{Base: "/p", Glob: "*", Except: &Path{Base: "/p/x"}}
+	if plain.Key() == except.Key() {
+		t.Error("a cache would confuse the two")
+	}
+}
+
 func TestHosts(t *testing.T) {
 	for _, c := range []struct{ text, shown, in, out string }{
 		{"Example.COM.", "example.com", "EXAMPLE.com.", "a.example.com"},

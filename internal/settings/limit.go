@@ -94,7 +94,7 @@ func (l *loader) limitByLocks() {
 		if e.Ignored != "" || !e.widens() || e.Source.Scope == Managed {
 			continue
 		}
-		why := ""
+		var why string
 		switch {
 		case l.Locks.PermissionRules && e.Key == keyAllow:
 			why = "set allowManagedPermissionRulesOnly"
@@ -148,7 +148,10 @@ func (l *loader) index(test func(*Entry) bool) pathIndex {
 }
 
 func (x pathIndex) covers(e *Entry) bool {
-	for _, path := range []string{e.path.Base, e.Target} {
+	if len(x) == 0 {
+		return false
+	}
+	for _, path := range slices.Compact([]string{e.path.Base, e.Target}) {
 		for dir := range ancestors(strings.ToLower(path)) {
 			if slices.ContainsFunc(x[dir], func(p pattern.Path) bool { return p.Covers(path) }) {
 				return true

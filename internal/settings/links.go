@@ -14,8 +14,8 @@ const maxLinks = 40
 // ancestors yields a path, then each folder above it.
 func ancestors(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for yield(path) && filepath.Dir(path) != path {
-			path = filepath.Dir(path)
+		for previous := ""; path != previous && yield(path); {
+			previous, path = path, filepath.Dir(path)
 		}
 	}
 }

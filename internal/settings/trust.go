@@ -20,6 +20,9 @@ const (
 	untrusted    = "a project only tightens the boundary until you trust it"
 )
 
+// TrustRemedy is the Remedy of the notices about entries that await trust.
+const TrustRemedy = "review and accept with: toerail trust"
+
 // trustRecord pins the widenings of one policy file in one workspace. Each is
 // a file of its own, replaced whole, so that writers need no lock.
 type trustRecord struct {
@@ -69,7 +72,7 @@ func (l *loader) limitByTrust() error {
 		}
 		l.Widenings = append(l.Widenings, e)
 		if !pins[s][e.pin()] {
-			l.leaveOut(e, untrusted, "review and accept with: toerail trust")
+			l.leaveOut(e, untrusted, TrustRemedy)
 		}
 	}
 	return nil
@@ -100,11 +103,18 @@ func (o Options) readPins(policyFile string) (map[string]bool, error) {
 }
 
 // Trust pins the Widenings as they were loaded, and so as they were shown,
-// whatever has happened to their files since.
+// whatever has happened to their files since. Earlier pins of those files go.
 func (p *Policy) Trust() error {
 	pins := map[string][]string{}
 	for _, e := range p.Widenings {
 		pins[e.Source.Path] = append(pins[e.Source.Path], e.pin())
+	}
+	for _, s := range p.Sources {
+		if pins[s.Path] == nil && s.Scope.inRepository() {
+			if err := os.Remove(p.options.trustFile(s.Path)); err != nil && !absent(err) {
+				return p.options.trustProblem(err)
+			}
+		}
 	}
 	for file, list := range pins {
 		data, err := json.Marshal(trustRecord{trustVersion, strings.ToValidUTF8(p.options.Workspace, "?"), strings.ToValidUTF8(file, "?"), list})

@@ -25,6 +25,16 @@ func TestAProjectOnlyTightensUntilTrusted(t *testing.T) {
 	}
 }
 
+func TestTrustingAgainForgetsWhatWasRemoved(t *testing.T) {
+	f := newFixture(t, files{ownProject: hosts("a")})
+	must(t, f.load().Trust())
+	f.expect("+a")
+	f.write(ownProject, "{}")
+	must(t, f.load().Trust())
+	f.write(ownProject, hosts("a"))
+	f.expect("", needsTrust)
+}
+
 func TestTrustBelongsToOneWorkspace(t *testing.T) {
 	f := newFixture(t, files{ownProject: hosts("a"), "other/.toerail.json": hosts("a")})
 	must(t, f.load().Trust())

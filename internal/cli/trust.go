@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"toerail/internal/report"
+	"toerail/internal/settings"
+)
+
+// exitDeclined is the exit code when the person answers no.
+const exitDeclined = 1
+
+func trustCommand() *cobra.Command {
+	var yes, revoke bool
+	cmd := &cobra.Command{
+		Use:   "trust",
+		Short: "Let this project's policy widen the boundary",
+		Long: "Show the entries of this project's policy files that widen the boundary, and accept them.\n\n" +
+			"Until then they are left out. An entry that is added or changed later needs trust again.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := place()
+			if err != nil {
+				return err
+			}
+			if !revoke {
+				return trust(cmd, options, yes)
+			}
+			if err := settings.Revoke(options); err != nil {
+				return err
+			}
+			report.Say(cmd.ErrOrStderr(), "nothing is trusted in "+options.Workspace+" now")
+			return nil
+		},
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "accept without asking")
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "forget all that was trusted in this project")
+	return cmd
+}
+
+func trust(cmd *cobra.Command, options settings.Options, yes bool) error {
+	policy, err := settings.Load(options)
+	if err != nil {
+		return err
+	}
+	say := func(text string) { report.Say(cmd.ErrOrStderr(), text) }
+	for _, notice := range policy.Notices {
+		if notice.Remedy != settings.TrustRemedy {
+			report.Error(cmd.ErrOrStderr(), &notice)
+		}
+	}
+	if len(policy.Widenings) == 0 {
+		say("nothing to trust: this project's policy does not widen the boundary")
+		return policy.Trust()
+	}
+	listing, pending := listWidenings(policy.Widenings)
+	if _, err := io.WriteString(cmd.OutOrStdout(), listing); err != nil {
+		return err
+	}
+	if pending && !yes {
+		if yes, err = confirm(cmd, "Let these entries widen the boundary?"); err != nil {
+			return err
+		}
+		if !yes {
+			say("nothing changed")
+			return &exit{code: exitDeclined}
+		}
+	}
+	if err := policy.Trust(); err != nil {
+		return err
+	}
+	say("these entries are trusted in " + options.Workspace)
+	return nil
+}
+
+// listWidenings gives one line to an entry, and reports whether any is new.
+func listWidenings(entries []*settings.Entry) (listing string, pending bool) {
+	var out strings.Builder
+	for _, e := range entries {
+		state := "trusted"
+		if !e.Trusted() {
+			state, pending = "new", true
+		}
+		line := fmt.Sprintf("%-7s  %s  %s %q", state, e.Origin, e.Key, e.Value)
+		if e.Target != "" && e.Target != e.Value {
+			line += " -> " + e.Target
+		}
+		out.WriteString(report.Clean(line) + "\n")
+	}
+	return out.String(), pending
+}
