@@ -12,16 +12,20 @@ import (
 	"toerail/internal/verdict"
 )
 
-// maxNotices bounds what one file can make a run say.
-const maxNotices = 20
+// These bound the output and the work that one file can cause.
+const (
+	maxNotices     = 20
+	maxSuggestions = 500
+	maxExpansion   = 256 << 10 // bytes of paths made from {a,b}
+)
 
 // fileReader turns one file's tree into entries.
 type fileReader struct {
 	*loader
 	*Source
-	err     *verdict.Problem // the first
-	notices int
-	reasons map[string]string
+	err                            *verdict.Problem // the first
+	notices, suggestions, expanded int
+	reasons                        map[string]string
 }
 
 func (l *loader) interpret(s *Source) error {
@@ -181,7 +185,7 @@ func (f *fileReader) addPath(e Entry) {
 		dir = f.options.Workspace
 	}
 	if !e.widens() {
-		texts = denySpellings(e.Value)
+		texts = f.denySpellings(e.Value, e.Origin.Line)
 	}
 	for _, text := range texts {
 		var err error

@@ -90,10 +90,10 @@ func TestRulesFeedTheBoundary(t *testing.T) {
 func TestNegationCancelsOnlyEarlierRulesOfItsList(t *testing.T) {
 	f := newFixture(t, files{
 		claudeUser:    rules(`"deny":["Read(*.key)"]`),
-		claudeProject: rules(`"deny":["Read(.env*)","Read(!.env.example)","Read(!keep.*)","Read(*.pem)","Read([id].ts)"]`),
+		claudeProject: rules(`"deny":["Read(.env*)","Read(!.env.example)","Read(!keep.*)","Read(*.pem)","Read([id].ts)","Read(*.{a,{b,c}})"]`),
 	})
 	denies := f.load().Sandbox.DenyRead
-	for name, want := range map[string]bool{".env": true, "a/.env.example": false, "keep.key": true, "keep.pem": true, "[id].ts": true} {
+	for name, want := range map[string]bool{".env": true, "a/.env.example": false, "keep.key": true, "keep.pem": true, "[id].ts": true, "x.a": true, "x.c": true, "x.d": false} {
 		if slices.ContainsFunc(denies, func(r PathRule) bool { return r.Path.Covers(f.path("ws/" + name)) }) != want {
 			t.Errorf("%s denied: want %t", name, want)
 		}
@@ -174,6 +174,7 @@ func TestRefusals(t *testing.T) {
 		{ownLocal, rules(`"deny":[],` + "\n" + `"deny":[]`), ":2: \"deny\" is also on line 1"},
 		{ownUser, rules(`"allow":["Bash()"]`), "malformed"},
 		{claudeUser, disk(`"denyRead":["$HOME/x"]`), "write ~/"},
+		{claudeProject, rules(`"deny":["Read(` + strings.Repeat("{a,b}", 40) + `)"]`), "too many paths"},
 		{claudeManaged, "{", "not valid JSON"},
 		{claudeProject, `{"a":` + strings.Repeat("[", 1<<20), "nested"},
 		{claudeProject, strings.Repeat(" ", maxFileSize+1), "larger than"},

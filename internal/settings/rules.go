@@ -146,7 +146,7 @@ func (f *fileReader) feedDenies(s setting, rules []Rule) {
 			continue
 		}
 		e.relative = spec[0] != '/' && spec[0] != '~'
-		for _, text := range denySpellings(spec) {
+		for _, text := range f.denySpellings(spec, rule.Origin.Line) {
 			path, err := pattern.ParseRule(text, f.anchors(), true)
 			if err != nil {
 				f.ruleFault(e, err)
@@ -168,16 +168,20 @@ func (f *fileReader) feedDenies(s setting, rules []Rule) {
 
 // denySpellings returns all that the writer of a deny may have meant: {a,b} as
 // a choice, and [id] as a plain name, beside the text as Claude Code reads it.
-func denySpellings(text string) []string {
-	const most = 256
+func (f *fileReader) denySpellings(text string, line int) []string {
 	texts := []string{text}
-	for i := 0; i < len(texts) && len(texts) < most; i++ {
-		head, rest, _ := strings.Cut(texts[i], "{")
-		choices, tail, closed := strings.Cut(rest, "}")
-		if closed && strings.Contains(choices, ",") {
-			for _, choice := range strings.SplitN(choices, ",", most) {
-				texts = append(texts, head+choice+tail)
+	for i := 0; i < len(texts); i++ {
+		front, tail, closed := strings.Cut(texts[i], "}")
+		open := strings.LastIndexByte(front, '{')
+		if !closed || open < 0 || !strings.Contains(front[open:], ",") {
+			continue
+		}
+		for choice := range strings.SplitSeq(front[open+1:], ",") {
+			if f.expanded += len(text); f.expanded > maxExpansion {
+				f.refuse(line, "the {a,b} choices of this file make too many paths", "use * in place of some")
+				return nil
 			}
+			texts = append(texts, front[:open]+choice+tail)
 		}
 	}
 	texts = slices.DeleteFunc(texts, func(t string) bool { return t == "" && text != "" })

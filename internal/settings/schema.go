@@ -142,6 +142,9 @@ func suggest(parent, name string) (path string, distance int) {
 	_, name = splitKey(strings.ToLower(name))
 	for _, key := range schema {
 		keyParent, keyName := splitKey(key.path)
+		if gap := len(name) - len(keyName); max(gap, -gap) >= distance {
+			continue
+		}
 		d := levenshtein.ComputeDistance(name, strings.ToLower(keyName))
 		if keyParent != parent {
 			d++
@@ -192,7 +195,10 @@ func (f *fileReader) walk(object *Node, parent string, shadowed bool) {
 }
 
 func (f *fileReader) unknown(node *Node, parent string) {
-	meant, distance := suggest(parent, node.Key)
+	meant, distance := "", 0
+	if f.suggestions++; f.suggestions <= maxSuggestions {
+		meant, distance = suggest(parent, node.Key)
+	}
 	// Claude Code has many keys of its own outside "sandbox", and gains more:
 	// there only a near miss, or one of our keys out of place, is a fault.
 	foreign := (f.Format == Claude || f.Format == Named) && !strings.HasPrefix(parent, "sandbox.")
