@@ -16,7 +16,7 @@ import (
 // floors lists the packages from the ground up. A package's subpackages share
 // its floor. The testbed is on top, so that only tests can use it.
 var floors = [][]string{
-	{"verdict", "pattern", "shell", "secret", "repo", "xdg", "safefile", "scan"},
+	{"verdict", "pattern", "shell", "secret", "repo", "xdg", "safefile", "scan", "realpath"},
 	{"settings", "effect", "journal", "report"},
 	{"permission", "boundary", "proxy", "draft"},
 	{"guard", "sandbox", "vm"},

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"toerail/internal/pattern"
+	"toerail/internal/realpath"
 	"toerail/internal/settings"
 	"toerail/internal/verdict"
 )
@@ -24,7 +25,7 @@ type Request struct {
 
 type builder struct {
 	Request
-	*resolver
+	realpath.Resolver
 	rules settings.Sandbox // with links resolved and globs split
 	home  string
 
@@ -38,12 +39,12 @@ type builder struct {
 func Build(req Request) (*Plan, error) {
 	b := &builder{
 		Request:  req,
-		resolver: newResolver(),
+		Resolver: make(realpath.Resolver, 512),
 		rules:    req.Policy.Sandbox,
 		steps:    map[string]*Step{},
 		granted:  map[string]verdict.Origin{},
 	}
-	b.home = b.real(req.Host.Dirs.Home)
+	b.home = b.Real(req.Host.Dirs.Home)
 	b.resolveDenies()
 
 	// What can be reached.

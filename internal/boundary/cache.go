@@ -79,7 +79,7 @@ func (b *builder) addCache(c cache, dir string) {
 		return
 	case b.narrowDeny(b.rules.DenyRead, path) || b.narrowDeny(b.rules.DenyWrite, path):
 		return
-	case here.fromHost() && !b.resolve(path).exists:
+	case here.fromHost() && !b.Resolve(path).Exists:
 		// There is nothing to mount on, and we leave no placeholders.
 		if c.variable != "" {
 			b.Needs.SetEnv = append(b.Needs.SetEnv, c.variable+"="+filepath.Join(b.Host.Dirs.Cache, Slug(dir)))
@@ -90,17 +90,17 @@ func (b *builder) addCache(c cache, dir string) {
 		if dir == b.Host.Dirs.State {
 			keep = b.Workspace.StateDir(b.Host.Dirs)
 		}
-		b.put(Step{Kind: Private, Path: path, Source: filepath.Join(b.real(keep), "own", Slug(path)), Why: "cache"})
+		b.put(Step{Kind: Private, Path: path, Source: filepath.Join(b.Real(keep), "own", Slug(path)), Why: "cache"})
 	}
 	for _, sub := range c.warm {
-		host := b.resolve(filepath.Join(dir, sub))
+		host := b.Resolve(filepath.Join(dir, sub))
 		target := filepath.Join(path, sub)
-		_, denied := b.readDeny(host.path)
+		denied := b.readDenied(host.Path)
 		if s := b.steps[target]; denied || s != nil && s.Kind != Private {
 			continue
 		}
-		if host.exists && host.kind == fs.ModeDir && !b.plantable(host) {
-			b.put(Step{Kind: Warm, Path: target, Source: host.path, Why: "warm cache"})
+		if host.Exists && host.Kind == fs.ModeDir && !b.plantable(host) {
+			b.put(Step{Kind: Warm, Path: target, Source: host.Path, Why: "warm cache"})
 		}
 	}
 }

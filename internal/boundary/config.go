@@ -43,18 +43,18 @@ func (b *builder) addConfigs() {
 
 // copyConfig shows the inside what clean leaves of a file.
 func (b *builder) copyConfig(path string, clean func([]byte) []byte) {
-	p := b.resolve(path)
-	if !p.exists || b.plantable(p) {
+	p := b.Resolve(path)
+	if !p.Exists || b.plantable(p) {
 		return
 	}
-	if _, denied := b.readDeny(p.path); denied || b.steps[p.path] != nil {
+	if b.readDenied(p.Path) || b.steps[p.Path] != nil {
 		return
 	}
 	target := b.inside(path)
 	if here := b.at(target); here.Kind == Write && !b.coversHome(here.Path) {
 		return
 	}
-	if data, err := safefile.Read(p.path, maxConfig); err == nil {
+	if data, err := safefile.Read(p.Path, maxConfig); err == nil {
 		b.put(Step{Kind: Text, Path: target, Content: clean(data), Why: whyConfig})
 	}
 }
@@ -85,7 +85,7 @@ func (b *builder) addVimrc() {
 		return
 	}
 	own := []byte("if filereadable(expand('~/.vim/vimrc'))\nsource ~/.vim/vimrc\nelse\nsilent! runtime defaults.vim\nendif\n")
-	if p := b.resolve(path); p.exists {
+	if p := b.Resolve(path); p.Exists {
 		b.copyConfig(path, withoutSecrets)
 		if s := b.steps[path]; s != nil {
 			own = s.Content

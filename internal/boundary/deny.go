@@ -31,7 +31,7 @@ func (b *builder) resolveDenies() {
 		rules := slices.Clone(*list)
 		for _, rule := range *list {
 			p := splitGlob(rule.Path)
-			if p.Base = b.real(p.Base); p != rule.Path {
+			if p.Base = b.Real(p.Base); p != rule.Path {
 				rules = append(rules, settings.PathRule{Path: p, Origin: rule.Origin})
 			}
 		}
@@ -39,14 +39,9 @@ func (b *builder) resolveDenies() {
 	}
 }
 
-// readDeny returns a rule of the user's that hides path.
-func (b *builder) readDeny(path string) (settings.PathRule, bool) {
-	for _, rule := range b.rules.DenyRead {
-		if rule.Path.Covers(path) {
-			return rule, true
-		}
-	}
-	return settings.PathRule{}, false
+// readDenied reports whether a rule of the user's hides path.
+func (b *builder) readDenied(path string) bool {
+	return slices.ContainsFunc(b.rules.DenyRead, func(rule settings.PathRule) bool { return rule.Path.Covers(path) })
 }
 
 // narrowDeny reports whether one of the rules covers path, other than by
@@ -67,7 +62,7 @@ func (b *builder) hideDeniedFolders() {
 			continue
 		}
 		hide := Step{Kind: Hide, Path: path, Why: "denyRead", Origin: rule.Origin}
-		if b.at(path).fromHost() && b.real(path) == path {
+		if b.at(path).fromHost() && b.Real(path) == path {
 			b.put(hide)
 		}
 		if home := b.steps[b.home]; home != nil && home.Origin.Builtin() {
@@ -104,24 +99,24 @@ func (b *builder) addDenies() {
 // restrict masks or freezes what path leads to, wherever that shows inside.
 // The links on the way are frozen, or the name could be pointed elsewhere.
 func (b *builder) restrict(kind Kind, path, why string, origin verdict.Origin) {
-	p := b.resolve(path)
-	for _, l := range p.links {
-		if b.at(l.path).Kind == Write {
-			b.put(Step{Kind: Freeze, Path: l.path, Why: why, Origin: origin})
+	p := b.Resolve(path)
+	for _, l := range p.Links {
+		if b.at(l.Path).Kind == Write {
+			b.put(Step{Kind: Freeze, Path: l.Path, Why: why, Origin: origin})
 		}
 	}
-	s := Step{Kind: kind, Path: p.path, Why: why, Origin: origin}
-	here := b.at(p.path)
+	s := Step{Kind: kind, Path: p.Path, Why: why, Origin: origin}
+	here := b.at(p.Path)
 	// A private folder may hold the name although the host's does not.
-	if p.exists && here.fromHost() || !origin.Builtin() && !here.fromHost() {
+	if p.Exists && here.fromHost() || !origin.Builtin() && !here.fromHost() {
 		b.restrictAt(s)
 	}
 	if origin.Builtin() {
 		return
 	}
 	for _, share := range b.Needs.Shares {
-		if source := b.real(share.Source); share.Source != share.Target && pattern.Within(p.path, source) {
-			s.Path = b.inside(share.Target) + p.path[len(source):]
+		if source := b.Real(share.Source); share.Source != share.Target && pattern.Within(p.Path, source) {
+			s.Path = b.inside(share.Target) + p.Path[len(source):]
 			b.restrictAt(s)
 		}
 	}
@@ -155,8 +150,8 @@ func (b *builder) hideStores() {
 	for _, rel := range secret.Stores() {
 		// Not every program follows the XDG variables.
 		for _, path := range [...]string{b.inHome(rel), join(b.Host.Dirs.Home, rel)} {
-			p := b.resolve(path)
-			if s := b.steps[p.path]; p.exists && (s == nil || s.Origin.Builtin() && s.fromHost() && s.Why != whyNeeded) {
+			p := b.Resolve(path)
+			if s := b.steps[p.Path]; p.Exists && (s == nil || s.Origin.Builtin() && s.fromHost() && s.Why != whyNeeded) {
 				b.restrict(Mask, path, "credential store", verdict.Origin{})
 			}
 		}

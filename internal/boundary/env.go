@@ -31,7 +31,7 @@ var histories = []string{"HISTFILE", "LESSHISTFILE", "NODE_REPL_HISTORY", "PSQL_
 func (b *builder) addEnv() {
 	set := []string{Marker + "=1", "PWD=" + b.Workspace.Cwd}
 	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {
-		if dir := b.Host.Env.Get(name); dir != "" && !b.at(b.real(dir)).Kind.Writable() || b.at(dir).Kind == Temp {
+		if dir := b.Host.Env.Get(name); dir != "" && !b.at(b.Real(dir)).Kind.Writable() || b.at(dir).Kind == Temp {
 			set = append(set, name+"=/tmp")
 		}
 	}
@@ -76,7 +76,7 @@ func (b *builder) envRemoved(name, value string) bool {
 	case slices.Contains(b.Needs.KeepEnv, name):
 		return false
 	case hostOnly(name):
-		socket := filepath.IsAbs(value) && (b.plan.AllSockets || slices.Contains(b.plan.Sockets, b.real(value)))
+		socket := filepath.IsAbs(value) && (b.plan.AllSockets || slices.Contains(b.plan.Sockets, b.Real(value)))
 		return !socket
 	}
 	return secret.Variable(name, value)

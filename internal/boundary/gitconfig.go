@@ -95,14 +95,14 @@ func (b *builder) addGitExcludes() {
 
 // visible returns what the inside would read at path.
 func (b *builder) visible(path string) []byte {
-	p := b.resolve(path)
-	s := cmp.Or(b.steps[b.inside(path)], b.at(p.path))
+	p := b.Resolve(path)
+	s := cmp.Or(b.steps[b.inside(path)], b.at(p.Path))
 	if s.Kind == Text {
 		return s.Content
 	}
-	if !b.at(p.path).fromHost() || pattern.Within(p.path, "/dev") {
+	if !b.at(p.Path).fromHost() || pattern.Within(p.Path, "/dev") {
 		return nil
 	}
-	data, _ := safefile.Read(p.path, maxConfig) // usually absent
+	data, _ := safefile.Read(p.Path, maxConfig) // usually absent
 	return data
 }

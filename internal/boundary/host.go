@@ -108,19 +108,19 @@ func (b *builder) addSystem() {
 		return
 	}
 	for _, dir := range b.Host.Temps {
-		if p := b.resolve(dir); p.exists {
-			b.put(Step{Kind: Temp, Path: p.path, Why: "private"})
+		if p := b.Resolve(dir); p.Exists {
+			b.put(Step{Kind: Temp, Path: p.Path, Why: "private"})
 		}
 	}
 	for _, dir := range b.Host.Others {
-		if p := b.resolve(dir); p.exists && p.kind == fs.ModeDir && b.at(p.path).fromHost() {
-			b.put(Step{Kind: Hide, Path: p.path, Why: "other people's files"})
+		if p := b.Resolve(dir); p.Exists && p.Kind == fs.ModeDir && b.at(p.Path).fromHost() {
+			b.put(Step{Kind: Hide, Path: p.Path, Why: "other people's files"})
 		}
 	}
-	if p := b.resolve(b.Host.Dirs.Home); p.exists {
-		home := Step{Kind: Hide, Path: p.path, Why: "home"}
+	if p := b.Resolve(b.Host.Dirs.Home); p.Exists {
+		home := Step{Kind: Hide, Path: p.Path, Why: "home"}
 		if b.rules.HomeReadable {
-			home.Kind, home.Source = Show, p.path
+			home.Kind, home.Source = Show, p.Path
 		}
 		b.put(home)
 		b.relink(p)

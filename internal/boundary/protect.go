@@ -72,7 +72,7 @@ func dependencies(name string) bool {
 // protect freezes one of the default protected paths, unless the user allowed
 // writing that very path.
 func (b *builder) protect(path string) {
-	if _, open := b.granted[b.real(path)]; !open {
+	if _, open := b.granted[b.Real(path)]; !open {
 		b.restrict(Freeze, path, "protected", verdict.Origin{})
 	}
 }
@@ -82,7 +82,7 @@ func (b *builder) protectHome() {
 		return
 	}
 	for _, rel := range homeProtected {
-		if path := b.inHome(rel); b.real(path) != b.Workspace.Root {
+		if path := b.inHome(rel); b.Real(path) != b.Workspace.Root {
 			b.protect(path)
 		}
 	}

@@ -79,7 +79,7 @@ func (b *builder) areas() []*area {
 				a.globs = append(a.globs, g)
 			}
 		}
-		if !a.defaults && len(a.globs) == 0 || b.resolve(s.Path).kind != fs.ModeDir {
+		if !a.defaults && len(a.globs) == 0 || b.Resolve(s.Path).Kind != fs.ModeDir {
 			continue
 		}
 		for _, other := range steps {
@@ -96,7 +96,7 @@ func (a *area) key() string {
 	var key strings.Builder
 	fmt.Fprintf(&key, "%d %t %q", searchVersion, a.defaults, a.nested)
 	for _, g := range a.globs {
-		fmt.Fprintf(&key, " %q %q %t", g.Path.Base, g.Path.Glob, g.Path.Fold)
+		fmt.Fprintf(&key, " %q", g.Path.Key())
 	}
 	return key.String()
 }
@@ -197,6 +197,6 @@ func (b *builder) readAllowed(path string) bool {
 	}
 	return slices.ContainsFunc(b.rules.AllowRead, func(rule settings.PathRule) bool {
 		p := splitGlob(rule.Path)
-		return p.Glob == "" && filepath.Join(b.real(filepath.Dir(p.Base)), filepath.Base(p.Base)) == path
+		return p.Glob == "" && filepath.Join(b.Real(filepath.Dir(p.Base)), filepath.Base(p.Base)) == path
 	})
 }

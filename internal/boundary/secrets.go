@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"toerail/internal/realpath"
 	"toerail/internal/repo"
 	"toerail/internal/safefile"
 	"toerail/internal/secret"
@@ -23,7 +24,7 @@ const hiddenHeader = "toerail hidden files 1"
 // git's index, so a file that was hidden once stays hidden until git really has
 // its content.
 type secrets struct {
-	*resolver
+	realpath.Resolver
 	record  string
 	hidden  []string
 	loaded  bool
@@ -34,34 +35,34 @@ type secrets struct {
 
 func (b *builder) newSecrets() *secrets {
 	return &secrets{
-		resolver: b.resolver,
+		Resolver: b.Resolver,
 		record:   filepath.Join(b.Workspace.StateDir(b.Host.Dirs), "hidden"),
 		indexes:  map[string]*repo.Index{},
 	}
 }
 
 func (s *secrets) holds(path string) bool {
-	kind, p := secret.FileName(filepath.Base(path)), s.resolve(path)
-	if kind == secret.NotSecret || !p.exists || p.kind.IsDir() {
+	kind, p := secret.FileName(filepath.Base(path)), s.Resolve(path)
+	if kind == secret.NotSecret || !p.Exists || p.Kind.IsDir() {
 		return false
 	}
 	if kind == secret.Maybe {
 		// A file that we cannot read is hidden: the inside could make it readable.
-		data, err := safefile.Read(p.path, maxConfig)
+		data, err := safefile.Read(p.Path, maxConfig)
 		if !errors.Is(err, fs.ErrPermission) && !secret.HoldsPrivateKey(data) {
 			return false
 		}
 	}
 	s.load()
-	known := slices.Contains(s.hidden, p.path)
-	if r, ok := repo.Find(filepath.Dir(p.path)); ok {
-		rel := p.path[len(r.Root)+1:]
+	known := slices.Contains(s.hidden, p.Path)
+	if r, ok := repo.Find(filepath.Dir(p.Path)); ok {
+		rel := p.Path[len(r.Root)+1:]
 		if e, tracked := s.tracked(r, rel); tracked && (!known || r.SameContent(rel, e)) {
 			return false
 		}
 	}
 	if !known {
-		s.hidden, s.changed = append(s.hidden, p.path), true
+		s.hidden, s.changed = append(s.hidden, p.Path), true
 	}
 	return true
 }

@@ -12,22 +12,22 @@ const whyNeeded = "the program needs it"
 func (b *builder) addNeeds() {
 	shares := slices.Clone(b.Needs.Shares)
 	slices.SortStableFunc(shares, func(x, y Share) int { return len(x.Target) - len(y.Target) })
-	own := []string{b.real(b.Host.Dirs.OwnState()), b.real(b.Host.Dirs.OwnCache())}
+	own := []string{b.Real(b.Host.Dirs.OwnState()), b.Real(b.Host.Dirs.OwnCache())}
 	for _, share := range shares {
-		source, target := b.resolve(share.Source), b.inside(share.Target)
-		if !source.exists || b.narrowDeny(b.rules.DenyRead, source.path) || b.narrowDeny(b.rules.DenyRead, target) {
+		source, target := b.Resolve(share.Source), b.inside(share.Target)
+		if !source.Exists || b.narrowDeny(b.rules.DenyRead, source.Path) || b.narrowDeny(b.rules.DenyRead, target) {
 			continue
 		}
-		s := Step{Kind: Show, Path: target, Source: source.path, Why: whyNeeded}
-		private := slices.ContainsFunc(own, func(dir string) bool { return pattern.Within(source.path, dir) })
+		s := Step{Kind: Show, Path: target, Source: source.Path, Why: whyNeeded}
+		private := slices.ContainsFunc(own, func(dir string) bool { return pattern.Within(source.Path, dir) })
 		switch {
-		case !private && b.plantable(source) && !b.at(source.path).fromHost():
+		case !private && b.plantable(source) && !b.at(source.Path).fromHost():
 			continue
-		case share.Writable && private && source.kind.IsDir():
+		case share.Writable && private && source.Kind.IsDir():
 			s.Kind = Private
 		case share.Writable:
 			s.Kind = Write
-		case b.at(source.path).Kind == Write:
+		case b.at(source.Path).Kind == Write:
 			// The agent runs this outside, so it is protected under its other name too.
 			b.protect(share.Source)
 		}
@@ -44,16 +44,16 @@ func (b *builder) inside(path string) string {
 	if s := b.at(path); s.Kind == Private || s.Path == "/run" || s.Path == b.home && s.Kind == Hide {
 		return path
 	}
-	p := b.resolve(path)
-	if b.at(p.path).fromHost() && !b.plantable(p) {
+	p := b.Resolve(path)
+	if b.at(p.Path).fromHost() && !b.plantable(p) {
 		b.relink(p)
-		return p.path
+		return p.Path
 	}
 	parent := filepath.Dir(path)
 	if parent == path {
 		return path
 	}
-	if b.real(path) == b.home {
+	if b.Real(path) == b.home {
 		return b.home
 	}
 	return filepath.Join(b.inside(parent), filepath.Base(path))

@@ -50,12 +50,12 @@ func (b *builder) addToolchains() {
 	}
 	for _, dir := range filepath.SplitList(b.Host.Env.Get("PATH")) {
 		if !windowsDrive(dir) && b.show(dir, "on PATH") {
-			b.showPrefix(b.real(dir), b.show)
-			b.showLinked(b.real(dir))
+			b.showPrefix(b.Real(dir), b.show)
+			b.showLinked(b.Real(dir))
 		}
 	}
 	b.showProgram(b.findProgram(), func(path, why string) bool {
-		return !b.narrowDeny(b.rules.DenyRead, b.real(path)) && b.reveal(path, why)
+		return !b.narrowDeny(b.rules.DenyRead, b.Real(path)) && b.reveal(path, why)
 	})
 }
 
@@ -71,28 +71,28 @@ func (b *builder) show(path, why string) bool {
 	if !filepath.IsAbs(path) {
 		return false
 	}
-	_, denied := b.readDeny(b.real(path))
+	denied := b.readDenied(b.Real(path))
 	return !denied && b.reveal(path, why)
 }
 
 // reveal makes a path of the host readable. It reports whether the path lies in
 // a folder that the plan has to open piece by piece.
 func (b *builder) reveal(path, why string) bool {
-	p := b.resolve(path)
-	if !p.exists || b.plantable(p) || b.coversHome(p.path) {
+	p := b.Resolve(path)
+	if !p.Exists || b.plantable(p) || b.coversHome(p.Path) {
 		return false
 	}
 	b.relink(p)
-	here := b.at(p.path)
+	here := b.at(p.Path)
 	switch {
 	case here.fromHost():
 		return here.Why == whyToolchain
-	case here.Path == p.path || here.Kind == System:
+	case here.Path == p.Path || here.Kind == System:
 		return false
 	case here.Kind == Mask:
 		here.Kind = Hide
 	}
-	b.put(Step{Kind: Show, Path: p.path, Source: p.path, Why: why})
+	b.put(Step{Kind: Show, Path: p.Path, Source: p.Path, Why: why})
 	return true
 }
 
@@ -104,8 +104,8 @@ func (b *builder) showPrefix(bin string, open opener) {
 	switch {
 	case filepath.Base(bin) == ".bin" && filepath.Base(prefix) == "node_modules":
 		open(prefix, whyToolchain)
-	case filepath.Base(bin) != "bin" || b.coversHome(prefix) || pattern.Within(b.real(b.Host.Dirs.Data), prefix):
-	case b.resolve(filepath.Join(prefix, "go.env")).exists:
+	case filepath.Base(bin) != "bin" || b.coversHome(prefix) || pattern.Within(b.Real(b.Host.Dirs.Data), prefix):
+	case b.Resolve(filepath.Join(prefix, "go.env")).Exists:
 		open(prefix, whyToolchain)
 	default:
 		for _, name := range besideBin {
@@ -126,19 +126,19 @@ func (b *builder) showLinked(dir string) {
 
 // showProgram opens an executable file and the package that it belongs to.
 func (b *builder) showProgram(path string, open opener) {
-	p := b.resolve(path)
-	if path == "" || !p.exists || !p.kind.IsRegular() || b.plantable(p) {
+	p := b.Resolve(path)
+	if path == "" || !p.Exists || !p.Kind.IsRegular() || b.plantable(p) {
 		return
 	}
 	b.relink(p)
-	if b.at(p.path).fromHost() || !executable(p.path) {
+	if b.at(p.Path).fromHost() || !executable(p.Path) {
 		return
 	}
-	if before, _, ok := strings.Cut(p.path, "/node_modules/"); ok {
+	if before, _, ok := strings.Cut(p.Path, "/node_modules/"); ok {
 		open(before+"/node_modules", whyToolchain)
 	}
-	b.showPrefix(filepath.Dir(p.path), open)
-	open(p.path, "program")
+	b.showPrefix(filepath.Dir(p.Path), open)
+	open(p.Path, "program")
 }
 
 // findProgram returns the file that a shell would run, or "".

@@ -67,13 +67,13 @@ func (b *builder) addWorkspace() {
 	// In srt's format, only what allowWrite names is writable.
 	kind, root := Write, b.Workspace.Root
 	if b.rules.HomeReadable && !b.rules.FilesDisabled && !slices.ContainsFunc(b.rules.AllowWrite, func(rule settings.PathRule) bool {
-		return rule.Path.Glob == "" && pattern.Within(root, b.real(rule.Path.Base))
+		return rule.Path.Glob == "" && pattern.Within(root, b.Real(rule.Path.Base))
 	}) {
 		kind = Show
 	}
 	b.put(Step{Kind: kind, Path: root, Source: root, Why: "workspace"})
 	if dir := b.Workspace.GitDir; dir != "" {
-		dir = b.real(dir)
+		dir = b.Real(dir)
 		b.put(Step{Kind: kind, Path: dir, Source: dir, Why: "the workspace's git folder"})
 	}
 	b.sealTempParents(b.Workspace.Root)

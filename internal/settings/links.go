@@ -6,10 +6,8 @@ import (
 	"path/filepath"
 
 	"toerail/internal/pattern"
+	"toerail/internal/realpath"
 )
-
-// maxLinks is Linux's limit on the links in one path.
-const maxLinks = 40
 
 // ancestors yields a path, then each folder above it.
 func ancestors(path string) iter.Seq[string] {
@@ -20,46 +18,6 @@ func ancestors(path string) iter.Seq[string] {
 	}
 }
 
-// resolution is where a path leads, and the links on the way there.
-type resolution struct {
-	target string
-	links  []string
-}
-
-// resolver follows links, dangling ones too, and looks at each name once.
-type resolver map[string]resolution
-
-func (r resolver) resolve(path string) resolution { return r.follow(path, maxLinks) }
-
-func (r resolver) follow(path string, budget int) resolution {
-	if known, ok := r[path]; ok {
-		return known
-	}
-	dir := filepath.Dir(path)
-	if dir == path {
-		return resolution{target: path}
-	}
-	parent := r.follow(dir, budget)
-	found := resolution{filepath.Join(parent.target, filepath.Base(path)), parent.links}
-	if text, err := os.Readlink(found.target); err == nil {
-		link := found.target
-		found.links = append([]string{link}, found.links...)
-		if !filepath.IsAbs(text) {
-			text = filepath.Join(parent.target, text)
-		}
-		if budget > 0 {
-			next := r.follow(filepath.Clean(text), budget-1)
-			found = resolution{next.target, append(found.links, next.links[:min(len(next.links), maxLinks)]...)}
-		}
-		// The kernel applies .. after a link, not before, so it has the last word.
-		if target, err := filepath.EvalSymlinks(link); err == nil {
-			found.target = target
-		}
-	}
-	r[path] = found
-	return found
-}
-
 // limitByLinks stops a link that was made inside the boundary from redirecting
 // an allow. A repository's entries are pinned to their targets by trust; for
 // the others nothing records where the link led when the user wrote them.
@@ -67,8 +25,8 @@ func (l *loader) limitByLinks() {
 	if !l.live((*Entry).opensPath) {
 		return
 	}
-	links := resolver{}
-	writable := map[string]bool{links.resolve(l.options.Workspace).target: true}
+	links := realpath.Resolver{}
+	writable := map[string]bool{links.Real(l.options.Workspace): true}
 	for _, e := range l.Entries {
 		if e.Ignored != "" || !e.opensPath() {
 			continue
@@ -78,13 +36,13 @@ func (l *loader) limitByLinks() {
 				e.path = pattern.Literal(e.path.String()) // a real name, such as app/[id]
 			}
 		}
-		e.Target = links.resolve(e.path.Base).target
+		e.Target = links.Real(e.path.Base)
 		if e.effect == allowWrite {
 			writable[e.Target] = true
 		}
 	}
 	for _, e := range l.Entries {
-		if e.Target == "" || !anyWithin(links.resolve(e.path.Base).links, writable) {
+		if e.Target == "" || !anyWithin(links.Resolve(e.path.Base).Links, writable) {
 			continue
 		}
 		if e.Source.Scope.inRepository() {
@@ -95,9 +53,9 @@ func (l *loader) limitByLinks() {
 	}
 }
 
-func anyWithin(paths []string, dirs map[string]bool) bool {
-	for _, path := range paths {
-		for dir := range ancestors(filepath.Dir(path)) {
+func anyWithin(links []realpath.Link, dirs map[string]bool) bool {
+	for _, link := range links {
+		for dir := range ancestors(filepath.Dir(link.Path)) {
 			if dirs[dir] {
 				return true
 			}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package boundary
+package realpath
 
 import (
 	"flag"
@@ -23,11 +23,11 @@ func TestResolverAgreesWithEvalSymlinks(t *testing.T) {
 		for _, name := range []string{"l", "a/l", "a/b/m"} {
 			check(t, os.Symlink(rapid.SampledFrom([]string{"", root + "/"}).Draw(rt, "from")+relative.Draw(rt, name), root+"/"+name))
 		}
-		r := newResolver()
+		r := Resolver{}
 		for range 10 {
 			path := root + "/" + relative.Draw(rt, "path")
 			want, err := filepath.EvalSymlinks(path)
-			if got := r.resolve(path); got.exists != (err == nil) || got.exists && got.path != want {
+			if got := r.Resolve(path); got.Exists != (err == nil) || got.Exists && got.Path != want {
 				rt.Fatalf("%s: got %+v, want %s, %v", path, got, want, err)
 			}
 		}
@@ -41,11 +41,18 @@ func TestALongChainDoesNotHideItsEnd(t *testing.T) {
 		check(t, os.Symlink(fmt.Sprint(i+1), fmt.Sprint(root, "/", i)))
 	}
 	check(t, os.Mkdir(fmt.Sprint(root, "/", length), 0o700))
-	r := newResolver()
-	if r.resolve(root + "/0").exists {
+	r := Resolver{}
+	if r.Resolve(root + "/0").Exists {
 		t.Error("followed more links than the kernel would")
 	}
-	if p := r.resolve(fmt.Sprint(root, "/", maxLinks)); !p.exists || len(p.links) != 5 {
+	if p := r.Resolve(fmt.Sprint(root, "/", maxLinks)); !p.Exists || len(p.Links) != 5 {
 		t.Errorf("from further on: %+v", p)
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

@@ -1,0 +1,84 @@
+// Package realpath follows links like filepath.EvalSymlinks, but also through
+// what does not exist, and tells which links it followed: one that the inside
+// can write must not be trusted.
+package realpath
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxLinks is Linux's limit on the links in one path.
+const maxLinks = 40
+
+// Place is where a path leads.
+type Place struct {
+	Path   string // without links; past the last part that exists, as spelled
+	Links  []Link // those followed on the way
+	Exists bool
+	Kind   fs.FileMode
+
+	tooLong bool
+}
+
+// Link is a symbolic link and its text.
+type Link struct{ Path, Target string }
+
+// Resolver looks at each name once. It is not safe for concurrent use.
+type Resolver map[string]*Place
+
+// Real returns an absolute path without its links.
+func (r Resolver) Real(path string) string { return r.Resolve(path).Path }
+
+// Resolve follows an absolute path.
+func (r Resolver) Resolve(path string) Place { return *r.follow(path, maxLinks) }
+
+func (r Resolver) follow(path string, budget int) *Place {
+	p, ok := r[path]
+	if !ok {
+		// A chain that is too long from here may be short enough from further on.
+		if p = r.lookUp(path, budget); !p.tooLong {
+			r[path] = p
+		}
+	}
+	return p
+}
+
+func (r Resolver) lookUp(path string, budget int) *Place {
+	const separator = string(filepath.Separator)
+	volume := filepath.VolumeName(path)
+	i := strings.LastIndex(path, separator)
+	if rest := path[len(volume):]; i < len(volume) || rest == separator {
+		return &Place{Path: volume + separator, Exists: rest == "" || rest == separator, Kind: fs.ModeDir}
+	}
+	parent, name := r.follow(path[:i], budget), path[i+1:]
+	p := &Place{Path: path, Links: parent.Links, tooLong: parent.tooLong}
+	if parent.Path != path[:i] || name == "" || name == "." || name == ".." || parent.Path == separator {
+		p.Path = filepath.Join(parent.Path, name)
+	}
+	if !parent.Exists {
+		return p
+	}
+	info, err := os.Lstat(p.Path)
+	if err != nil {
+		return p
+	}
+	if info.Mode().Type() != fs.ModeSymlink {
+		p.Exists, p.Kind = true, info.Mode().Type()
+		return p
+	}
+	target, err := os.Readlink(p.Path)
+	if p.tooLong = budget == 0 || len(p.Links) > maxLinks; err != nil || p.tooLong {
+		return p
+	}
+	next := target
+	if !filepath.IsAbs(target) {
+		next = parent.Path + separator + target
+	}
+	end := *r.follow(next, budget-1)
+	end.Links = slices.Concat(p.Links, []Link{{p.Path, target}}, end.Links[:min(len(end.Links), maxLinks)])
+	return &end
+}
