@@ -132,7 +132,7 @@ func alternate(addrs []netip.Addr) []netip.Addr {
 			other = append(other, addr)
 		}
 	}
-	for i := range len(addrs) {
+	for i := range addrs {
 		for _, family := range [][]netip.Addr{favoured, other} {
 			if i < len(family) && len(mixed) < maxAttempts {
 				mixed = append(mixed, family[i])
