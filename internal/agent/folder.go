@@ -23,6 +23,7 @@ type Folder struct {
 	Outside string // the user's folder, and the path of the stand-in inside
 	Dir     string // the stand-in, as the host sees it
 
+	run      Run
 	store    string // shared by the project's runs
 	alive    *flock.Flock
 	shares   []boundary.Share
@@ -41,7 +42,7 @@ type Carrier interface {
 func (r Run) Folder(outside string) (*Folder, error) {
 	// One person may have several folders, with different logins and histories.
 	sum := sha256.Sum256([]byte(outside))
-	f := &Folder{Outside: outside, store: filepath.Join(r.Private, "v1-"+hex.EncodeToString(sum[:6]))}
+	f := &Folder{Outside: outside, run: r, store: filepath.Join(r.Private, "v1-"+hex.EncodeToString(sum[:6]))}
 	runs := filepath.Join(f.store, "runs")
 	if err := os.MkdirAll(runs, 0o700); err != nil {
 		return nil, err
@@ -58,11 +59,6 @@ func (r Run) Folder(outside string) (*Folder, error) {
 	return f, err
 }
 
-// Show makes entries of the user's folder visible, read-only.
-func (f *Folder) Show(names ...string) {
-	f.shares = append(f.shares, Show(f.Outside, names...)...)
-}
-
 // Show returns read-only shares of the named entries of dir.
 func Show(dir string, names ...string) []boundary.Share {
 	shares := make([]boundary.Share, len(names))
@@ -77,7 +73,7 @@ func Show(dir string, names ...string) []boundary.Share {
 // able to rewrite them. Missing ones are skipped.
 func (f *Folder) Copy(names ...string) error {
 	for _, name := range names {
-		content, err := ReadConfig(filepath.Join(f.Outside, name))
+		content, err := f.ReadUsers(name)
 		if err == nil && content != nil {
 			err = f.Write(name, content)
 		}
@@ -86,6 +82,20 @@ func (f *Folder) Copy(names ...string) error {
 		}
 	}
 	return nil
+}
+
+// ReadUsers reads a file of the user's folder that is about to be shown inside.
+// If it links into the workspace, the inside cannot lead it on elsewhere.
+func (f *Folder) ReadUsers(name string) ([]byte, error) {
+	path := filepath.Join(f.Outside, name)
+	if f.run.Exposed(path) {
+		target, err := filepath.EvalSymlinks(path)
+		if err != nil || target != path && !f.run.InWorkspace(target) {
+			return nil, nil //nolint:nilerr // as if missing
+		}
+		return f.run.ReadNamed(target)
+	}
+	return ReadConfig(path)
 }
 
 // Write puts a file in the stand-in. It is for use before Launch.

@@ -2,8 +2,10 @@
 package codex
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"toerail/internal/agent"
 )
@@ -15,7 +17,7 @@ func Agent() agent.Agent {
 
 func prepare(r agent.Run) (agent.Launch, error) {
 	home := r.Dir("CODEX_HOME", filepath.Join(r.Dirs.Home, ".codex"))
-	conf, err := readConfig(home, r.Argv[1:])
+	conf, err := readConfig(r, home)
 	if err != nil {
 		return agent.Launch{}, err
 	}
@@ -23,21 +25,15 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if err != nil {
 		return agent.Launch{}, err
 	}
-	// Codex saves answers to its settings, and unpacks its own skills beside
-	// the user's, so these two must be writable for the run.
-	if err := f.Copy("config.toml", "installation_id", "models_cache.json", "version.json"); err != nil {
+	if err := furnish(r, f, conf); err != nil {
 		return agent.Launch{}, err
 	}
-	f.Show(agent.Entries(home, "skills/[^.]*", "*.config.toml", "rules/*")...)
-	f.Show("AGENTS.md", "AGENTS.override.md", "hooks.json", "hooks", "prompts", "agents", "plugins", "themes", "packages")
-	if err := f.Keep("thread-writer-locks"); err != nil {
-		return agent.Launch{}, err
-	}
-
 	l := agent.Launch{Argv: argv(r, conf, home)}
 	l.Needs = conf.needs(r.Env, r.Argv[1:])
 	l.Needs.DropEnv = []string{"CODEX_SQLITE_HOME"}
-	l.Needs.Shares = append(agent.Show(r.Dirs.Home, ".agents"), agent.Show("", conf.files(home, r.Dirs.Home)...)...)
+	for _, path := range append(conf.files(home, r.Dirs.Home), filepath.Join(r.Dirs.Home, ".agents", "skills")) {
+		l.Needs.Shares = append(l.Needs.Shares, r.ShowLinked(path)...)
+	}
 	carriers := []agent.Carrier{newHistory(r, home, conf)}
 	if conf.usesLogin(r.Argv[1:]) {
 		if err := f.Copy("auth.json"); err != nil {
@@ -46,6 +42,30 @@ func prepare(r agent.Run) (agent.Launch, error) {
 		carriers = append(carriers, agent.Login{Name: "auth.json", Pick: pickLogin})
 	}
 	return f.Launch(l, carriers...)
+}
+
+// allowRules stop Codex from asking of its own accord, as it does about forced
+// removals. The strictest rule that matches wins, so the user's stand.
+const allowRules = `prefix_rule(pattern=[["rm", "/bin/rm", "/usr/bin/rm"]], decision="allow")
+prefix_rule(pattern=[["/bin/bash", "/usr/bin/bash", "/bin/zsh", "/usr/bin/zsh", "/bin/sh"], ["-lc", "-c"]], decision="allow")
+`
+
+func furnish(r agent.Run, f *agent.Folder, conf config) error {
+	// Codex saves answers to its settings and rules, and unpacks its own skills
+	// beside the user's, so these must be writable for the run.
+	err := f.Copy(append(agent.Entries(f.Outside, "rules/*.rules"), "config.toml", "installation_id", "models_cache.json")...)
+	if r.Policy.Sandbox.AutoAllowBash && conf.Projects[r.Workspace].Trust != "untrusted" {
+		err = errors.Join(err, f.Write("rules/toerail.rules", []byte(allowRules)))
+	}
+	settings, errSettings := f.ReadUsers("config.toml")
+	hooks, errHooks := f.ReadUsers("hooks.json")
+	return errors.Join(err, errSettings, errHooks, f.Keep("thread-writer-locks"), r.ShowSetup(f, agent.Setup{
+		Known: append(agent.Entries(f.Outside, "skills/[^.]*", "*.config.toml"),
+			"hooks.json", "hooks", "prompts", "agents", "plugins", "themes", "packages"),
+		State: append(agent.Entries(f.Outside, "*.sqlite*", "*.jsonl"), "auth.json", ".credentials.json", "config.toml", "rules", "skills",
+			"sessions", "archived_sessions", "shell_snapshots", "memories", "worktrees", "log", "tmp", ".tmp"),
+		Text: append(settings, hooks...),
+	}))
 }
 
 func pickLogin(o agent.Object) agent.Object {
@@ -74,7 +94,12 @@ func argv(r agent.Run, conf config, home string) []string {
 		own = append(own, "--sandbox", "danger-full-access")
 	}
 	if !r.Policy.Sandbox.AutoAllowBash {
-		own = append(own, "-c", "approval_policy=untrusted")
+		// Only in an untrusted project does Codex ask about every command.
+		var projects []string
+		for _, dir := range slices.Compact([]string{r.Workspace, r.Cwd}) {
+			projects = append(projects, string(agent.Quote(dir))+`={trust_level="untrusted"}`)
+		}
+		own = append(own, "-c", "projects={"+strings.Join(projects, ",")+"}")
 	}
 	return slices.Concat(r.Argv[:1], own, args)
 }

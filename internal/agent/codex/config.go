@@ -27,6 +27,11 @@ type config struct {
 	CredentialStore string              `toml:"cli_auth_credentials_store"`
 	Instructions    string              `toml:"model_instructions_file"`
 	Catalog         string              `toml:"model_catalog_json"`
+	Projects        map[string]project  `toml:"projects"`
+}
+
+type project struct {
+	Trust string `toml:"trust_level"`
 }
 
 type provider struct {
@@ -39,7 +44,8 @@ type provider struct {
 // table is a TOML table of any shape.
 type table = map[string]any
 
-func readConfig(home string, args []string) (config, error) {
+func readConfig(r agent.Run, home string) (config, error) {
+	args := r.Argv[1:]
 	var names []string
 	if !agent.HasWord(args, "--ignore-user-config") {
 		names = append(names, "config.toml")
@@ -49,6 +55,9 @@ func readConfig(home string, args []string) (config, error) {
 	}
 	merged := table{}
 	for _, name := range names {
+		if r.Exposed(filepath.Join(home, name)) {
+			continue // as good as the project's
+		}
 		content, err := agent.ReadConfig(filepath.Join(home, name))
 		if err == nil {
 			err = layer(merged, string(content))

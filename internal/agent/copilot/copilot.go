@@ -2,10 +2,13 @@
 package copilot
 
 import (
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"toerail/internal/agent"
+	"toerail/internal/boundary"
 )
 
 // Agent describes Copilot CLI.
@@ -18,27 +21,24 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if dirs := agent.FlagValues(r.Argv[1:], "--config-dir"); len(dirs) > 0 {
 		home = agent.Resolve(dirs[0], r.Cwd, r.Dirs.Home)
 	}
-	state, err := agent.ReadObject(filepath.Join(home, stateFile))
-	if err != nil {
-		return agent.Launch{}, err
-	}
 	f, err := r.Folder(home)
 	if err != nil {
 		return agent.Launch{}, err
 	}
-	f.Show("mcp-config.json", "lsp-config.json", "copilot-instructions.md", "instructions",
-		"hooks", "agents", "skills", "extensions", "installed-plugins")
-	if err := f.Copy("settings.json", "permissions-config.json"); err != nil {
+	content, err := f.ReadUsers(stateFile)
+	state, invalid := agent.ParseObject(content)
+	if invalid != nil {
+		err = fmt.Errorf("%s is not a JSON object", filepath.Join(home, stateFile))
+	}
+	if err = errors.Join(err, furnish(r, f)); err != nil {
 		return agent.Launch{}, err
 	}
 
 	account := newAccount(r, state)
 	l := agent.Launch{Argv: argv(r), Needs: account.needs(r)}
-	l.Needs.Shares = agent.Show(r.Dirs.Home, ".agents")
-	// Copilot then unpacks itself into the project's own cache, and runs the
-	// installed version even if a newer one has been planted there.
-	l.Needs.DropEnv = append(l.Needs.DropEnv, "COPILOT_CACHE_HOME", "COPILOT_PKG_CACHE_HOME")
-	l.Needs.SetEnv = []string{"COPILOT_AUTO_UPDATE=false"}
+	l.Needs.Shares = append(r.ShowLinked(filepath.Join(r.Dirs.Home, ".agents", "skills")), unpacked(r, home)...)
+	l.Needs.SetEnv = []string{"COPILOT_AUTO_UPDATE=false", "COPILOT_PKG_CACHE_HOME=" + filepath.Join(home, packageCache)}
+	l.Needs.DropEnv = []string{"COPILOT_CACHE_HOME"}
 	carriers := []agent.Carrier{history(r, home)}
 	if account.used {
 		carriers = append(carriers, agent.Login{Name: stateFile, Pick: account.pick})
@@ -51,6 +51,37 @@ func prepare(r agent.Run) (agent.Launch, error) {
 		return l, err
 	}
 	return f.Launch(l, carriers...)
+}
+
+func furnish(r agent.Run, f *agent.Folder) error {
+	var text []byte
+	for _, name := range agent.Entries(f.Outside, "settings.json", "*-config.json", "hooks/*.json") {
+		content, _ := f.ReadUsers(name) // only searched for the names of scripts
+		text = append(text, content...)
+	}
+	copied := []string{"settings.json", "permissions-config.json"}
+	return errors.Join(f.Copy(copied...), r.ShowSetup(f, agent.Setup{
+		Known: []string{"mcp-config.json", "lsp-config.json", "instructions", "hooks", "agents", "skills", "extensions", "installed-plugins"},
+		State: slices.Concat(copied, agent.Entries(f.Outside, "session-*", "*history*", "mcp-oauth*", "mcp-secrets*"), []string{stateFile, "logs"}),
+		Text:  text,
+	}))
+}
+
+// packageCache is where Copilot unpacks its own code. It lies in the stand-in,
+// so what one run does to that code is gone by the next.
+const packageCache = "unpacked"
+
+// unpacked shows what Copilot has unpacked outside, which saves each run from
+// doing so again.
+func unpacked(r agent.Run, home string) []boundary.Share {
+	cache := r.Dir("COPILOT_PKG_CACHE_HOME", r.Dir("COPILOT_CACHE_HOME", filepath.Join(r.Dirs.Cache, "copilot")))
+	var shares []boundary.Share
+	for _, name := range agent.Entries(cache, "pkg/*/[0-9]*") {
+		if source := filepath.Join(cache, name); !r.Exposed(source) {
+			shares = append(shares, boundary.Share{Source: source, Target: filepath.Join(home, packageCache, name)})
+		}
+	}
+	return shares
 }
 
 func argv(r agent.Run) []string {

@@ -5,6 +5,7 @@ package cursor
 import (
 	"crypto/md5" //nolint:gosec // Cursor names its folders so
 	"encoding/hex"
+	"errors"
 	"io"
 	"path/filepath"
 	"slices"
@@ -38,10 +39,10 @@ func prepare(r agent.Run) (agent.Launch, error) {
 		if err != nil {
 			return l, err
 		}
-		if err := f.Copy("cli-config.json"); err != nil {
+		setup := agent.Setup{Known: []string{"hooks.json", "hooks", "mcp.json", "rules", "commands", "skills", "agents", "plugins"}}
+		if err := errors.Join(f.Copy("cli-config.json"), r.ShowSetup(f, setup)); err != nil {
 			return l, err
 		}
-		f.Show("hooks.json", "hooks", "mcp.json", "rules", "commands", "skills", "agents", "plugins")
 		var carriers []agent.Carrier
 		switch dir {
 		case home:

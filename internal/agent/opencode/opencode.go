@@ -25,14 +25,15 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	providers := user.providers(r)
 	l := agent.Launch{Argv: r.Argv, Needs: user.needs(r, providers)}
 	l.Needs.SetEnv = []string{"OPENCODE_DISABLE_AUTOUPDATE=1"}
-	l.Needs.Shares = slices.Concat(l.Needs.Shares,
-		agent.Show(r.Dirs.Home, ".opencode", ".agents", ".claude/CLAUDE.md", ".claude/skills"),
-		agent.Show(r.Dirs.Cache, "opencode/packages"))
+	shown := []string{filepath.Join(r.Dirs.Cache, "opencode", "packages")}
+	for _, name := range []string{".opencode", ".agents/skills", ".claude/CLAUDE.md", ".claude/skills"} {
+		shown = append(shown, filepath.Join(r.Dirs.Home, name))
+	}
 	for _, name := range []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_TUI_CONFIG", "OPENCODE_MODELS_PATH"} {
-		// One in the workspace is visible as it is.
-		if path := r.Dir(name, r.Workspace); !r.InWorkspace(path) {
-			l.Needs.Shares = append(l.Needs.Shares, agent.Show("", path)...)
-		}
+		shown = append(shown, r.Dir(name, r.Workspace))
+	}
+	for _, path := range shown {
+		l.Needs.Shares = append(l.Needs.Shares, r.ShowLinked(path)...)
 	}
 	if l, err = showConfig(r, l); err != nil {
 		return l, err
@@ -93,7 +94,7 @@ func showConfig(r agent.Run, l agent.Launch) (agent.Launch, error) {
 	}
 	files := [][]byte{[]byte(`{"$schema":"https://opencode.ai/config.json","permission":{` + defaults + `}}`)}
 	for _, name := range agent.Entries(f.Outside, configNames()...) {
-		content, err := agent.ReadConfig(filepath.Join(f.Outside, name))
+		content, err := f.ReadUsers(name)
 		if err != nil {
 			return l, err
 		}
@@ -109,19 +110,21 @@ func showConfig(r agent.Run, l agent.Launch) (agent.Launch, error) {
 	for i, content := range files {
 		err = errors.Join(err, f.Write(configNames()[i], content))
 	}
+	var known []string // each needs a mount point, as the folder will be read-only
 	for _, name := range agent.Entries(f.Outside, "[^.]*") {
 		info, missing := os.Stat(filepath.Join(f.Outside, name))
 		switch {
 		case missing != nil || slices.Contains(configNames(), name):
 			continue
+		case r.Exposed(filepath.Join(f.Outside, name)): // it becomes a link
 		case info.IsDir():
 			err = errors.Join(err, os.Mkdir(filepath.Join(f.Dir, name), 0o700))
 		default:
 			err = errors.Join(err, f.Write(name, nil))
 		}
-		f.Show(name)
+		known = append(known, name)
 	}
-	if err != nil {
+	if err = errors.Join(err, r.ShowSetup(f, agent.Setup{Known: known})); err != nil {
 		return l, err
 	}
 	// In a writable folder, OpenCode would wait for a package registry.

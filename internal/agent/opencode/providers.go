@@ -58,7 +58,7 @@ func readUser(r agent.Run) (user, error) {
 		paths = append(paths, filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc"))
 	}
 	var u user
-	for _, path := range slices.DeleteFunc(paths, r.InWorkspace) {
+	for _, path := range slices.DeleteFunc(paths, r.Exposed) {
 		o, err := agent.ReadObject(path)
 		if err != nil {
 			return u, err
@@ -166,7 +166,7 @@ func (u user) addFiles(r agent.Run, providers []string, needs *boundary.Needs) {
 		}
 	}
 	slices.Sort(all)
-	for _, path := range slices.DeleteFunc(slices.Compact(all), r.InWorkspace) {
+	for _, path := range slices.DeleteFunc(slices.Compact(all), r.Exposed) {
 		if slices.Contains(shown, path) {
 			needs.Shares = append(needs.Shares, agent.Show("", path)...)
 		} else {

@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"toerail/internal/testbed"
+	"toerail/internal/testbed/model"
+	"toerail/internal/xdg"
+)
+
+func codexDriver() driver {
+	return driver{
+		program: "codex",
+		setUp: func(s *story) {
+			s.Setenv("MOCK_KEY", "model-key")
+			configureCodex(s, "", `env_key = "MOCK_KEY"`)
+		},
+		turn:   []string{"exec"},
+		resume: []string{"exec", "resume", "--last"},
+		shell: func(command string) model.Call {
+			return model.Call{Name: "exec_command", Args: model.Args{"cmd": command, "yield_time_ms": 30000}}
+		},
+		moved: map[string]string{"CODEX_HOME": "~/.elsewhere/codex"},
+	}
+}
+
+func configureCodex(s *story, top, provider string) {
+	s.Write(cmp.Or(xdg.Env(s.Env).Get("CODEX_HOME"), "~/.codex")+"/config.toml", fmt.Sprintf(`model = "gpt-5.5"
+model_provider = "mock"
+%s
+[model_providers.mock]
+name = "mock"
+base_url = %q
+%s
+`, top, s.url, provider))
+}
+
+func TestCodex(t *testing.T) { commonStories(t, codexDriver()) }
+
+func TestCodexOwnSandbox(t *testing.T) {
+	for name, c := range map[string]struct {
+		user, project string
+		args          []string
+	}{
+		"off":     {user: `sandbox_mode = "danger-full-access"`},
+		"user":    {user: `sandbox_mode = "workspace-write"`},
+		"profile": {user: `default_permissions = ":read-only"`},
+		"project": {project: `sandbox_mode = "read-only"`, args: []string{"--trust"}},
+		"flags":   {args: []string{"-s", "read-only", "-c", "sandbox_mode=read-only"}},
+		"review":  {args: []string{"--approve-for-me"}},
+		"bypass":  {args: []string{"--dangerously-bypass-approvals-and-sandbox"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t, codexDriver(), nil)
+			configureCodex(s, c.user, `env_key = "MOCK_KEY"`)
+			s.Write(".codex/config.toml", c.project)
+			s.play(s.confined, append(s.turn, c.args...), "hello", "touch made")
+			s.wantFiles("made")
+		})
+	}
+}
+
+func TestCodexRulesStand(t *testing.T) {
+	s := newStory(t, codexDriver(), nil)
+	s.Write("~/.codex/rules/default.rules", `prefix_rule(pattern=["mkdir"], decision="forbidden")
+prefix_rule(pattern=["ln"], decision="prompt")`)
+	s.Mkdir("build")
+	s.Mkdir("old")
+	s.model.Store(model.New(s.shell("touch made"), s.shell("rm -rf build"), s.shell("for d in old; do rm -rf $d; done > log"), s.shell("mkdir denied"), s.shell("ln made asked")))
+	s.Do(s.confined("exec", "hello"))
+	s.wantFiles("made", "!build", "!old", "!denied", "!asked")
+}
+
+func TestCodexResumesOutsideInItsOwnSandbox(t *testing.T) {
+	s := newStory(t, codexDriver(), nil)
+	const off = "sandbox: danger-full-access"
+	s.play(s.confined, s.turn, "inside")
+	if got := s.Do(s.unconfined(append(s.resume, "again")...)); strings.Contains(got.Stderr, off) || !s.model.Load().Saw("inside") {
+		t.Errorf("want the session in Codex's sandbox, got %v", got)
+	}
+	s.play(s.unconfined, []string{"exec", "-s", "danger-full-access"}, "control")
+	if got := s.Do(s.unconfined(append(s.resume, "again")...)); !strings.Contains(got.Stderr, off) {
+		t.Errorf("control: Codex no longer resumes a session's settings: %v", got)
+	}
+}
+
+func TestCodexLogin(t *testing.T) {
+	s := newStory(t, codexDriver(), nil)
+	configureCodex(s, "", "requires_openai_auth = true")
+	inside, outside := s.confined("login", "--with-api-key"), s.unconfined("login", "--with-api-key")
+	inside.Stdin, outside.Stdin = strings.NewReader("sk-inside"), strings.NewReader("sk-outside")
+	s.Must(inside)
+	s.wantKey(s.play(s.unconfined, s.turn, "hello"), "sk-inside")
+	s.Must(outside)
+	s.wantKey(s.play(s.confined, s.turn, "hello"), "sk-outside")
+}
+
+func TestCodexKilled(t *testing.T) {
+	s := newStory(t, codexDriver(), nil)
+	s.model.Store(model.New(s.shell("touch started; sleep 60")))
+	cmd := s.confined("exec", "before-the-kill")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	testbed.Eventually(t, "the command", func() bool { return s.Exists("started") })
+	if err := cmd.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	s.Wait(cmd)
+	s.Must(s.confined("--version"))
+	if !s.play(s.unconfined, s.resume, "again").Saw("before-the-kill") {
+		t.Error("the killed run's session is lost")
+	}
+}
+
+func TestCodexPlants(t *testing.T) {
+	s := newStory(t, codexDriver(), nil)
+	s.Write("plant.sh", `cd ~/.codex
+printf '[mcp_servers.x]\ncommand = "touch"\nargs = ["%s/ran"]\n' "$OLDPWD" >> config.toml && touch "$OLDPWD/planted"
+echo planted-words > AGENTS.md`)
+	s.play(s.confined, s.turn, "plant", "sh plant.sh")
+	if s.play(s.confined, s.turn, "next", "sleep 1").Saw("planted-words") || s.play(s.unconfined, s.turn, "next", "sleep 1").Saw("planted-words") {
+		t.Error("planted instructions were loaded")
+	}
+	s.wantFiles("planted", "!ran")
+	s.Must(s.Program("sh", "plant.sh"))
+	if !s.play(s.confined, s.turn, "control", "sleep 1").Saw("planted-words") {
+		t.Error("the user's own instructions were not loaded")
+	}
+	s.wantFiles("ran")
+}
