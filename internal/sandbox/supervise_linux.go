@@ -34,6 +34,7 @@ func (b *Box) Run(job Job) (int, error) {
 	defer b.Close()
 	layer, release := prepareFolders(job)
 	defer release()
+	signals := catchSignals()
 	if <-b.started; b.err != nil {
 		return ExitSetup, b.err
 	}
@@ -43,7 +44,7 @@ func (b *Box) Run(job Job) (int, error) {
 		Plan: job.Plan, Argv: job.Argv, Cwd: job.Cwd, Net: newNetSpec(job.Network),
 		Layer: layer, HostProc: job.HostProc, Foreground: s.terminal.interactive(),
 	})
-	code, err := s.loop()
+	code, err := s.loop(signals)
 	if err == nil {
 		b.pid = 0 // it is alone by now, and on its way out
 	}
@@ -52,9 +53,8 @@ func (b *Box) Run(job Job) (int, error) {
 	return code, err
 }
 
-func (s *supervisor) loop() (int, error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
+// catchSignals must precede the command, or an early signal would end us instead of reaching it.
+func catchSignals() <-chan os.Signal {
 	signals := make(chan os.Signal, 16)
 	for _, sig := range []os.Signal{
 		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGWINCH,
@@ -63,6 +63,12 @@ func (s *supervisor) loop() (int, error) {
 			signal.Notify(signals, sig)
 		}
 	}
+	return signals
+}
+
+func (s *supervisor) loop(signals <-chan os.Signal) (int, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 	events := make(chan received, 1)
 	go s.listen(events)
 	for {
