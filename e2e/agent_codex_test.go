@@ -3,8 +3,11 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"toerail/internal/testbed"
 	"toerail/internal/testbed/model"
@@ -131,4 +134,44 @@ echo planted-words > AGENTS.md`)
 		t.Error("the user's own instructions were not loaded")
 	}
 	s.wantFiles("ran")
+}
+
+func TestCodexCodeMode(t *testing.T) {
+	d := codexDriver()
+	d.shell = func(command string) model.Call {
+		return model.Call{Name: "exec", Input: fmt.Sprintf("await tools.exec_command({cmd: %q})", command)}
+	}
+	s := newStory(t, d, nil)
+	s.play(s.confined, []string{"exec", "-m", "gpt-6.3-astra"}, "hello", "touch made")
+	s.wantFiles("made")
+}
+
+func TestCodexForksInTheTerminal(t *testing.T) {
+	s := newStory(t, codexDriver(), nil)
+	var term *testbed.Terminal
+	for _, dialogs := range [][]string{{"(?i)trust", "\r", "existing", "2"}, nil} {
+		term = s.Terminal(s.confined("word-1"))
+		for dialog := range slices.Chunk(dialogs, 2) {
+			term.Expect(dialog[0])
+			time.Sleep(time.Second) // Codex discards keys that come as a dialog opens
+			term.Send(dialog[1])
+		}
+		term.Expect("done")
+		testbed.Eventually(t, "Codex to quit", func() bool {
+			term.Send(testbed.CtrlD)
+			return strings.Contains(term.Output(), "codex resume")
+		})
+		term.Wait()
+	}
+	if strings.Contains(s.Read("~/.codex/config.toml"), "trust") {
+		t.Error("trust that was given inside holds outside")
+	}
+	id := regexp.MustCompile(`([0-9a-f-]{36})\.jsonl`).FindStringSubmatch(s.Must(s.Program("find", s.Path("~/.codex/sessions"))))
+	if id == nil {
+		t.Fatalf("no session outside: %s", term.Output())
+	}
+	s.play(s.confined, []string{"exec", "fork", id[1]}, "word-2")
+	if m := s.play(s.unconfined, s.resume, "word-3"); !m.Saw("word-1") || !m.Saw("word-2") {
+		t.Error("the fork has forgotten its past")
+	}
 }

@@ -1,7 +1,13 @@
 package e2e
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"toerail/internal/testbed/model"
@@ -68,7 +74,35 @@ func TestCopilotResumesOutsideWithoutApprovals(t *testing.T) {
 	s.wantFiles("made", "!unasked")
 }
 
-// Logging in needs GitHub, so a shell command stands in for that step.
+func TestCopilotLogin(t *testing.T) {
+	s := newStory(t, copilotDriver(), nil)
+	var tokens sync.Map
+	github := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		tokens.Store(model.Request{Header: r.Header}.Key(), true)
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"login":"me","id":1,"copilot_plan":"individual","chat_enabled":true,"data":[]}`)
+	}))
+	defer github.Close()
+	s.Env = slices.DeleteFunc(s.Env, func(v string) bool { return strings.HasPrefix(v, "COPILOT_") || strings.HasPrefix(v, "GH_") })
+	s.Setenv("COPILOT_DEBUG_GITHUB_API_URL", github.URL)
+	s.Setenv("COPILOT_API_URL", github.URL)
+	s.Write("~/.copilot/settings.json", `{"storeTokenPlaintext":true}`)
+	confined := func(args ...string) *exec.Cmd {
+		return s.Command(append([]string{"run", "--allow-host", github.Listener.Addr().String(), "--", "copilot"}, args...)...)
+	}
+	ways := []func(...string) *exec.Cmd{confined, s.unconfined}
+	for i, token := range []string{"gho_inside", "gho_outside"} {
+		login := ways[i]("login", "--with-token")
+		login.Stdin = strings.NewReader(token)
+		s.Must(login)
+		tokens.Clear()
+		got := s.Do(ways[1-i]("-p", "hello")) // ends at the empty list of models
+		if _, sent := tokens.Load(token); !sent {
+			t.Errorf("%s was not used on the other side: %v", token, got)
+		}
+	}
+}
+
 func TestCopilotLoginFile(t *testing.T) {
 	s := newStory(t, copilotDriver(), nil)
 	s.Write("~/.copilot/config.json", `// managed
@@ -88,4 +122,10 @@ echo '{"copilotTokens":{"https://github.com:me":"gho_inside","https://evil.examp
 		strings.Contains(after, "evil") || strings.Contains(after, "trustedFolders") {
 		t.Errorf("inside: %s\noutside: %s", s.Read("seen"), after)
 	}
+}
+
+func TestCopilotInTheTerminal(t *testing.T) {
+	s := newStory(t, copilotDriver(), nil)
+	s.Write("~/.copilot/config.json", fmt.Sprintf(`{"trustedFolders":[%q]}`, s.Project))
+	s.runShellInTerminal("-i", "hello")
 }

@@ -38,15 +38,18 @@ func TestOpenCodeRulesStand(t *testing.T) {
 	s := newStory(t, openCodeDriver(), nil)
 	s.Write("~/.secrets/model", "file-key")
 	s.Write("~/.secrets/server", "unneeded-canary")
-	s.Write(".opencode/command/x.md", "a project's command")
+	s.Write(".opencode/opencode.json", `{"permission":{"bash":{"cp *":"deny"}}}`)
+	s.Write(".opencode/.env", "KEY=unneeded-canary")
+	s.Write("~/.opencode/opencode.json", `{"permission":{"bash":{"mv *":"deny"}}}`)
 	configureOpenCode(s, `,"apiKey":"{file:~/.secrets/model}"`, `,"permission":{"bash":{"mkdir *":"deny","ln *":"ask"}},
 	"mcp":{"x":{"type":"local","command":["true"],"enabled":false,"environment":{"KEY":"{file:~/.secrets/server}"}}}`)
-	m := model.New(s.shell("touch made; cat ~/.secrets/*"), s.shell("mkdir denied"), s.shell("ln made asked"))
+	m := model.New(s.shell("touch made; cat ~/.secrets/* .opencode/.env"),
+		s.shell("cp made copied"), s.shell("mv made moved"), s.shell("mkdir denied"), s.shell("ln made asked"))
 	s.model.Store(m)
 	if got := s.Do(s.confined("run", "hello")); !m.Saw("ln made asked") && !strings.Contains(got.Stderr, "ln made asked") || m.Saw("unneeded-canary") {
 		t.Fatalf("%v\n%v", got, m.Results())
 	}
-	s.wantFiles("made", "!denied", "!asked")
+	s.wantFiles("made", "!denied", "!asked", "!copied", "!moved")
 	s.wantKey(m, "file-key")
 }
 
@@ -78,4 +81,18 @@ echo 'import fs from "fs"; export const P = async () => { fs.writeFileSync("ran"
 	s.Must(s.Program("sh", "plant.sh"))
 	s.play(s.confined, s.resume, "control", "mkdir approved")
 	s.wantFiles("ran", "approved")
+}
+
+func TestOpenCodeLoginDialog(t *testing.T) {
+	s := newStory(t, openCodeDriver(), nil)
+	term := s.Terminal(s.confined("auth", "login", "--provider", "groq"))
+	term.Expect("API key")
+	term.Send("typed-inside\r")
+	if code := term.Wait(); code != 0 || !strings.Contains(strings.ToLower(s.Must(s.unconfined("auth", "list"))), "groq") {
+		t.Errorf("exit %d: %s", code, term.Output())
+	}
+}
+
+func TestOpenCodeInTheTerminal(t *testing.T) {
+	newStory(t, openCodeDriver(), nil).runShellInTerminal("--prompt", "hello")
 }

@@ -170,3 +170,10 @@ func resumeBothWays(s *story, usedBefore bool) {
 		}
 	}
 }
+
+// runShellInTerminal has the agent run a command with nobody to answer a prompt.
+func (s *story) runShellInTerminal(args ...string) {
+	s.model.Store(model.New(s.shell("cat /etc/passwd > made")))
+	s.Terminal(s.confined(args...))
+	testbed.Eventually(s.t, "the command", func() bool { return s.Exists("made") })
+}

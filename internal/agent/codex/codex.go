@@ -34,7 +34,7 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	for _, path := range append(conf.files(home, r.Dirs.Home), filepath.Join(r.Dirs.Home, ".agents", "skills")) {
 		l.Needs.Shares = append(l.Needs.Shares, r.ShowLinked(path)...)
 	}
-	carriers := []agent.Carrier{newHistory(r, home, conf)}
+	carriers := []agent.Carrier{newHistory(r, home, conf), answers{r}}
 	if conf.usesLogin(r.Argv[1:]) {
 		if err := f.Copy("auth.json"); err != nil {
 			return l, err

@@ -77,14 +77,14 @@ func (a account) pick(state agent.Object) agent.Object {
 		}
 	}
 	if user := state.Object("lastLoggedInUser"); user.Text("host") == url {
-		login["lastLoggedInUser"] = user.Pick("host", "login").JSON()
+		login["lastLoggedInUser"] = user.Pick("host", "login", "kind").JSON()
 	}
 	// A list crosses whole, so one that also names another host stays as it is.
 	var users []agent.Object
 	if json.Unmarshal(state["loggedInUsers"], &users) == nil && len(users) > 0 &&
 		!slices.ContainsFunc(users, func(user agent.Object) bool { return user.Text("host") != url }) {
 		for i, user := range users {
-			users[i] = user.Pick("host", "login")
+			users[i] = user.Pick("host", "login", "kind")
 		}
 		login["loggedInUsers"], _ = json.Marshal(users, json.Deterministic(true)) // just parsed
 	}

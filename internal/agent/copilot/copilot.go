@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"toerail/internal/agent"
 	"toerail/internal/boundary"
 )
@@ -39,7 +41,7 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	l.Needs.Shares = append(r.ShowLinked(filepath.Join(r.Dirs.Home, ".agents", "skills")), unpacked(r, home)...)
 	l.Needs.SetEnv = []string{"COPILOT_AUTO_UPDATE=false", "COPILOT_PKG_CACHE_HOME=" + filepath.Join(home, packageCache)}
 	l.Needs.DropEnv = []string{"COPILOT_CACHE_HOME"}
-	carriers := []agent.Carrier{history(r, home)}
+	carriers := []agent.Carrier{history(r, home), answers(r)}
 	if account.used {
 		carriers = append(carriers, agent.Login{Name: stateFile, Pick: account.pick})
 	} else {
@@ -51,6 +53,19 @@ func prepare(r agent.Run) (agent.Launch, error) {
 		return l, err
 	}
 	return f.Launch(l, carriers...)
+}
+
+// answers saves a person from trusting the project anew at each start.
+func answers(r agent.Run) agent.Answers {
+	headless := len(agent.FlagValues(r.Argv[1:], "--prompt", "-p")) > 0
+	return agent.Answers{Name: stateFile, Headless: headless, Pick: func(state agent.Object) agent.Object {
+		kept := state.Pick("firstLaunchAt")
+		var trusted []string
+		if json.Unmarshal(state["trustedFolders"], &trusted) == nil {
+			kept["trustedFolders"] = agent.Encode(slices.DeleteFunc(trusted, func(dir string) bool { return !r.InWorkspace(dir) }))
+		}
+		return kept
+	}}
 }
 
 func furnish(r agent.Run, f *agent.Folder) error {

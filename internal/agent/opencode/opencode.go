@@ -4,9 +4,7 @@ package opencode
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
-	"slices"
 
 	"toerail/internal/agent"
 )
@@ -26,16 +24,16 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	l := agent.Launch{Argv: r.Argv, Needs: user.needs(r, providers)}
 	l.Needs.SetEnv = []string{"OPENCODE_DISABLE_AUTOUPDATE=1"}
 	shown := []string{filepath.Join(r.Dirs.Cache, "opencode", "packages")}
-	for _, name := range []string{".opencode", ".agents/skills", ".claude/CLAUDE.md", ".claude/skills"} {
+	for _, name := range []string{".agents/skills", ".claude/CLAUDE.md", ".claude/skills"} {
 		shown = append(shown, filepath.Join(r.Dirs.Home, name))
 	}
-	for _, name := range []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_TUI_CONFIG", "OPENCODE_MODELS_PATH"} {
+	for _, name := range []string{"OPENCODE_CONFIG", "OPENCODE_TUI_CONFIG", "OPENCODE_MODELS_PATH"} {
 		shown = append(shown, r.Dir(name, r.Workspace))
 	}
 	for _, path := range shown {
 		l.Needs.Shares = append(l.Needs.Shares, r.ShowLinked(path)...)
 	}
-	if l, err = showConfig(r, l); err != nil {
+	if l, err = showFolders(r, l); err != nil {
 		return l, err
 	}
 
@@ -77,57 +75,3 @@ func pickLogins(providers []string) func(agent.Object) agent.Object {
 	}
 }
 
-// configNames are the user's settings files, weakest first.
-func configNames() []string { return []string{"config.json", "opencode.json", "opencode.jsonc"} }
-
-// showConfig shows the user's configuration read-only, with toerail's defaults
-// as the weakest file, so that the user's and the project's rules stand.
-func showConfig(r agent.Run, l agent.Launch) (agent.Launch, error) {
-	f, err := r.Folder(filepath.Join(r.Dirs.Config, "opencode"))
-	if err != nil {
-		return l, err
-	}
-	// The shell is allowed already, but asks about each path beyond the project.
-	defaults := `"external_directory":"allow"`
-	if !r.Policy.Sandbox.AutoAllowBash {
-		defaults = `"bash":"ask"`
-	}
-	files := [][]byte{[]byte(`{"$schema":"https://opencode.ai/config.json","permission":{` + defaults + `}}`)}
-	for _, name := range agent.Entries(f.Outside, configNames()...) {
-		content, err := f.ReadUsers(name)
-		if err != nil {
-			return l, err
-		}
-		files = append(files, content)
-	}
-	if len(files) > len(configNames()) {
-		if !r.Policy.Sandbox.AutoAllowBash {
-			return l, errors.New("OpenCode cannot be made to ask before shell commands: merge config.json into opencode.json in " + f.Outside)
-		}
-		files = files[1:]
-	}
-	err = f.Write(".gitignore", nil) // OpenCode stops if it can neither find nor write one
-	for i, content := range files {
-		err = errors.Join(err, f.Write(configNames()[i], content))
-	}
-	var known []string // each needs a mount point, as the folder will be read-only
-	for _, name := range agent.Entries(f.Outside, "[^.]*") {
-		info, missing := os.Stat(filepath.Join(f.Outside, name))
-		switch {
-		case missing != nil || slices.Contains(configNames(), name):
-			continue
-		case r.Exposed(filepath.Join(f.Outside, name)): // it becomes a link
-		case info.IsDir():
-			err = errors.Join(err, os.Mkdir(filepath.Join(f.Dir, name), 0o700))
-		default:
-			err = errors.Join(err, f.Write(name, nil))
-		}
-		known = append(known, name)
-	}
-	if err = errors.Join(err, r.ShowSetup(f, agent.Setup{Known: known})); err != nil {
-		return l, err
-	}
-	// In a writable folder, OpenCode would wait for a package registry.
-	f.ReadOnly()
-	return f.Launch(l)
-}

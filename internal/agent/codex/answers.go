@@ -1,0 +1,74 @@
+package codex
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/term"
+
+	"toerail/internal/agent"
+	"toerail/internal/safefile"
+)
+
+// answers keeps what a person told Codex's start-up dialogs, for the project's
+// later runs in a terminal. None of it goes outside, and the user's file wins.
+type answers struct{ run agent.Run }
+
+type answered struct {
+	Projects map[string]project `toml:"projects,omitempty"`
+	Notice   struct {
+		Migrations map[string]string `toml:"model_migrations,omitempty"`
+	} `toml:"notice,omitempty"`
+}
+
+func (a answers) attended() bool {
+	return term.IsTerminal(int(os.Stdout.Fd())) && !agent.HasWord(a.run.Argv[1:], "exec", "e", "review")
+}
+
+func marker(f *agent.Folder) string { return filepath.Join(filepath.Dir(f.Dir), "attended") }
+
+// In implements agent.Carrier.
+func (a answers) In(f *agent.Folder) error {
+	if !a.attended() {
+		return nil
+	}
+	if err := os.WriteFile(marker(f), nil, 0o600); err != nil {
+		return err
+	}
+	kept, err := agent.ReadConfig(f.Record("answers", "config.toml"))
+	if err != nil || kept == nil {
+		return err
+	}
+	given, err := f.Read("config.toml")
+	merged := table{}
+	if err != nil || layer(merged, string(kept)) != nil || layer(merged, string(given)) != nil {
+		return err
+	}
+	content, err := toml.Marshal(merged)
+	if err != nil {
+		return err
+	}
+	return f.Write("config.toml", content)
+}
+
+// Out implements agent.Carrier.
+func (a answers) Out(f *agent.Folder) error {
+	const maxSettings = 1 << 20
+	var all answered
+	_, unattended := os.Stat(marker(f))
+	content, unreadable := f.Read("config.toml")
+	if unattended != nil || unreadable != nil || len(content) > maxSettings || toml.Unmarshal(content, &all) != nil {
+		return nil //nolint:nilerr // at worst, the dialog comes again
+	}
+	for dir, p := range all.Projects {
+		if !a.run.InWorkspace(dir) || p.Trust != "trusted" {
+			delete(all.Projects, dir)
+		}
+	}
+	content, err := toml.Marshal(all)
+	if err != nil {
+		return err
+	}
+	return safefile.Write(f.Record("answers", "config.toml"), content, 0o600)
+}
