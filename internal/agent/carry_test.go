@@ -124,6 +124,7 @@ func TestHistory(t *testing.T) {
 	}
 	d.must(os.Remove(filepath.Join(inside, "erased.txt")))
 	d.must(os.Symlink(filepath.Join(outside, "other.txt"), filepath.Join(inside, "link.txt")))
+	_ = os.WriteFile(filepath.Join(inside, "\xff.txt"), nil, 0o600) // some systems refuse the name
 	d.put(outside, "both.txt", "outside")
 	if err := finish(); err == nil || !strings.Contains(err.Error(), "both.txt") {
 		t.Errorf("the conflict gave %v", err)

@@ -186,7 +186,7 @@ func (h History) stamps(root *os.Root) map[string]stamp {
 	found := map[string]stamp{}
 	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		known := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }
-		if err == nil && entry.Type().IsRegular() && slices.ContainsFunc(h.Names, known) {
+		if err == nil && entry.Type().IsRegular() && fs.ValidPath(name) && slices.ContainsFunc(h.Names, known) {
 			if info, err := entry.Info(); err == nil {
 				found[name] = stamp{info.Size(), info.ModTime().UnixNano()}
 			}

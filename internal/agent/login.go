@@ -6,6 +6,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+
+	"toerail/internal/safefile"
 )
 
 // Login carries known fields of a JSON file both ways, during the run too.
@@ -72,7 +74,7 @@ func (l Login) sync(f *Folder) error {
 		agreed = merge(base, ours, theirs)
 	}
 	if !same(agreed.JSON(), ours.JSON()) {
-		if err := save(filepath.Dir(path), filepath.Base(path), outside.swap(ours, agreed)); err != nil {
+		if err := safefile.Write(path, indented(outside.swap(ours, agreed)), 0o600); err != nil {
 			return err
 		}
 	}
@@ -115,8 +117,10 @@ func parsed(content []byte, err error) (Object, error) {
 	return o, nil
 }
 
-func save(dir, name string, o Object) error {
+func save(dir, name string, o Object) error { return replaceIn(dir, name, indented(o)) }
+
+func indented(o Object) []byte {
 	content := o.JSON()
 	_ = content.Indent() // valid, as JSON made it
-	return replaceIn(dir, name, append(content, '\n'))
+	return append(content, '\n')
 }

@@ -74,4 +74,3 @@ func pickLogins(providers []string) func(agent.Object) agent.Object {
 		return picked
 	}
 }
-

@@ -92,7 +92,7 @@ func (u user) providers(r agent.Run) []string {
 	main = cmp.Or(append(agent.FlagValues(r.Argv[1:], "--model", "-m"), substitute(r, main))...)
 	switch {
 	case managesLogins(r.Argv[1:]):
-		models = append(setUp, agent.FlagValues(r.Argv[1:], "--provider", "-p")...)
+		models = slices.Concat(setUp, agent.FlagValues(r.Argv[1:], "--provider", "-p"))
 		for _, s := range services() {
 			models = append(models, s.id)
 		}
