@@ -9,6 +9,7 @@ import (
 
 	"toerail/internal/agent"
 	"toerail/internal/boundary"
+	"toerail/internal/pattern"
 )
 
 // Agent describes Claude Code.
@@ -29,9 +30,13 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	user, managed := readScope(r, filepath.Join(dir, "settings.json")), managedScopes(r)
 
 	needs := providerNeeds(r, slices.Concat([]scope{user, line.settings}, managed))
-	needs.Files = append(needs.Files, boundary.File{Path: settingsPath, Content: line.settings.Overlay(overrides(r)).JSON()})
+	if !slices.Contains(needs.Hosts, apiHost+":443") {
+		state.skipOnboarding()
+	}
+	needs.Files = append(needs.Files, boundary.File{Path: settingsPath, Content: line.settings.Overlay(overrides(r, line)).JSON()})
 	needs.Files = append(needs.Files, withoutSandbox(managed)...)
-	needs.DropEnv = []string{"CLAUDE_CODE_TMPDIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR"}
+	needs.Shares = append(needs.Shares, localMarketplaces(r, dir)...)
+	needs.DropEnv = []string{scrubVariable, "CLAUDE_CODE_TMPDIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR"}
 	needs.SetEnv = []string{
 		"CLAUDE_CONFIG_DIR=" + dir, // else the state file goes in the read-only home
 		"DISABLE_AUTOUPDATER=1",
@@ -75,4 +80,17 @@ func fill(r agent.Run, f *agent.Folder, user scope, state stateFile) error {
 		f.Copy("remote-settings.json", "policy-limits.json", "plugins/installed_plugins.json", "plugins/known_marketplaces.json"),
 		f.Keep("plans"), f.Keep("tasks"), f.Keep("file-history"), f.Keep("paste-cache"),
 	)
+}
+
+// localMarketplaces shows those that the user added by path: their plugins load from there.
+func localMarketplaces(r agent.Run, dir string) []boundary.Share {
+	var shares []boundary.Share
+	known := readScope(r, filepath.Join(dir, "plugins", "known_marketplaces.json"))
+	for name := range known.Object {
+		path := filepath.Clean(known.Object.Object(name).Text("installLocation"))
+		if !known.exposed && !pattern.Within(path, dir) && !pattern.Within(r.Workspace, path) && !pattern.Within(r.Dirs.Home, path) {
+			shares = append(shares, r.ShowLinked(path)...)
+		}
+	}
+	return shares
 }

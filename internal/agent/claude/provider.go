@@ -10,6 +10,8 @@ import (
 	"toerail/internal/xdg"
 )
 
+const apiHost = "api.anthropic.com"
+
 // providerNeeds gives the hosts and keys of the provider that the user chose.
 // The scopes' env sections beat the environment, as in Claude Code.
 func providerNeeds(r agent.Run, scopes []scope) boundary.Needs {
@@ -53,7 +55,7 @@ func anthropic(env xdg.Env, helper bool) boundary.Needs {
 	urls := []string{env.Get("ANTHROPIC_BASE_URL")}
 	switch {
 	case urls[0] == "":
-		urls = []string{"https://api.anthropic.com", "https://platform.claude.com", "https://claude.ai", "https://claude.com"}
+		urls = []string{"https://" + apiHost, "https://platform.claude.com", "https://claude.ai", "https://claude.com"}
 	case !hasKey: // a gateway that passes on a subscription, whose token is refreshed here
 		urls = append(urls, "https://platform.claude.com")
 	}

@@ -13,20 +13,36 @@ import (
 	"toerail/internal/boundary"
 )
 
-const settingsPath = boundary.RunDir + "/claude-settings.json"
+const (
+	settingsPath  = boundary.RunDir + "/claude-settings.json"
+	sandboxOff    = `{"enabled":false,"failIfUnavailable":false}`
+	scrubVariable = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB" // starts bubblewrap, whatever the settings say
+)
 
 // overrides is what toerail adds to the command-line scope, which beats the
 // user's and the project's settings, and which the inside cannot change.
-func overrides(r agent.Run) agent.Object {
+func overrides(r agent.Run, line commandLine) agent.Object {
 	added := agent.Object{
-		"sandbox": []byte(`{"enabled":false,"failIfUnavailable":false}`),
+		"sandbox": []byte(sandboxOff),
+		"env":     agent.Nested(agent.Encode("0"), scrubVariable).JSON(),
 		// That dialog advises a sandbox, and could not save its answer.
 		"skipDangerousModePermissionPrompt": agent.Encode(true),
 	}
 	if r.Policy.Sandbox.AutoAllowBash {
-		added["permissions"] = []byte(`{"allow":["Bash"]}`)
+		permissions := agent.Nested(agent.Encode([]string{"Bash"}), "allow")
+		// Left to itself, an interactive session starts in auto mode, which
+		// ignores that rule. Edits need no prompt where the shell needs none.
+		if !line.headless && !choosesMode(r, line.settings) {
+			permissions["defaultMode"] = agent.Encode("acceptEdits")
+		}
+		added["permissions"] = permissions.JSON()
 	}
 	return added
+}
+
+func choosesMode(r agent.Run, flag scope) bool {
+	chooses := func(s scope) bool { return s.Object.Object("permissions")["defaultMode"] != nil }
+	return chooses(flag) || slices.ContainsFunc(r.Policy.Files, func(path string) bool { return chooses(readScope(r, path)) })
 }
 
 // scope is one file of Claude Code's settings.
@@ -60,7 +76,7 @@ func withoutSandbox(managed []scope) []boundary.File {
 	var covers []boundary.File
 	for _, s := range managed {
 		if enabled := s.Object.Object("sandbox")["enabled"]; enabled != nil && enabled.Kind() != 'f' {
-			off := agent.Nested([]byte(`{"enabled":false,"failIfUnavailable":false}`), "sandbox")
+			off := agent.Nested([]byte(sandboxOff), "sandbox")
 			covers = append(covers, boundary.File{Path: s.path, Content: s.Overlay(off).JSON()})
 		}
 	}
@@ -95,7 +111,7 @@ func readCommandLine(r agent.Run) (commandLine, error) {
 		}
 	}
 	var err error
-	if given != "" {
+	if given != "" && given != settingsPath { // which Claude Code's hint for resuming repeats
 		line.settings, err = readFlag(r, given)
 	}
 	return line, err

@@ -17,6 +17,7 @@ import (
 const (
 	stateName       = ".claude.json"
 	credentialsName = ".credentials.json"
+	onboarded       = "hasCompletedOnboarding"
 	trusted         = "hasTrustDialogAccepted"
 )
 
@@ -24,6 +25,13 @@ const (
 type stateFile struct {
 	path   string
 	inside agent.Object // less the other projects
+
+	skipsOnboarding bool
+}
+
+// skipOnboarding is for runs that cannot reach Anthropic, where its first step would exit.
+func (s *stateFile) skipOnboarding() {
+	s.inside[onboarded], s.skipsOnboarding = agent.Encode(true), true
 }
 
 func readState(r agent.Run, dir string) (stateFile, error) {
@@ -74,9 +82,13 @@ func (s stateFile) servers() []byte {
 
 func (s stateFile) account() agent.Login {
 	return agent.Login{Name: stateName, Outside: s.path, Pick: func(o agent.Object) agent.Object {
-		return o.Pick("primaryApiKey", "hasCompletedOnboarding", "oauthAccount.accountUuid", "oauthAccount.emailAddress",
+		picked := o.Pick("primaryApiKey", onboarded, "oauthAccount.accountUuid", "oauthAccount.emailAddress",
 			"oauthAccount.displayName", "oauthAccount.organizationUuid", "oauthAccount.organizationName",
 			"oauthAccount.organizationRole", "oauthAccount.workspaceRole", "oauthAccount.billingType")
+		if s.skipsOnboarding {
+			delete(picked, onboarded)
+		}
+		return picked
 	}}
 }
 

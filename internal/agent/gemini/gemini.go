@@ -31,7 +31,7 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	needs.Shares = append(needs.Shares, r.ShowLinked(filepath.Join(home, ".agents", "skills"))...)
 	needs.DropEnv = []string{"GEMINI_CLI_TRUSTED_FOLDERS_PATH"}
 	needs.SetEnv = []string{
-		"GEMINI_SANDBOX=false", // beats the flag and every settings file
+		"GEMINI_SANDBOX=false", // beats every settings file
 		"NO_BROWSER=true",      // log in by pasting a code: a browser cannot call back in here
 	}
 
@@ -48,7 +48,7 @@ func prepare(r agent.Run) (agent.Launch, error) {
 		agent.Answers{Name: trustName, Headless: headless, Pick: func(o agent.Object) agent.Object { return thisProject(r, o).Pick("*") }},
 		agent.Answers{Name: "state.json", Headless: headless, Pick: func(o agent.Object) agent.Object { return o.Pick("*", "*.*") }},
 	)
-	return f.Launch(agent.Launch{Argv: r.Argv, Needs: needs}, carriers...)
+	return f.Launch(agent.Launch{Argv: withoutSandboxFlag(r.Argv), Needs: needs}, carriers...)
 }
 
 func fill(r agent.Run, f *agent.Folder, settings agent.Object) error {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
@@ -80,6 +81,23 @@ func withoutSandbox(r agent.Run, path string) []boundary.File {
 		return nil
 	}
 	return []boundary.File{{Path: path, Content: value.Pack()}}
+}
+
+// withoutSandboxFlag cancels -s or --sandbox with a later flag, which wins.
+func withoutSandboxFlag(argv []string) []string {
+	end := slices.Index(argv, "--")
+	if end < 0 {
+		end = len(argv)
+	}
+	asks := func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return name == "--sandbox" || strings.HasPrefix(name, "-") && !strings.HasPrefix(name, "--") && strings.Contains(name, "s")
+	}
+	// To a subcommand, -s is a scope.
+	if !slices.ContainsFunc(argv[:end], asks) || slices.Contains([]string{"mcp", "extensions", "extension", "skills", "skill", "hooks", "hook"}, argv[1]) {
+		return argv
+	}
+	return slices.Concat(argv[:end], []string{"--no-sandbox"}, argv[end:])
 }
 
 func authType(settings agent.Object) string {
