@@ -27,7 +27,7 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	}
 	env, homeEnv := userEnv(r, home)
 	needs := providerNeeds(r, env, authType(config.trusted))
-	needs.Files = append(config.covers, homeEnv...)
+	needs.Files = slices.Concat(config.covers, homeEnv)
 	needs.Shares = append(needs.Shares, r.ShowLinked(filepath.Join(home, ".agents", "skills"))...)
 	needs.DropEnv = []string{"GEMINI_CLI_TRUSTED_FOLDERS_PATH"}
 	needs.SetEnv = []string{
