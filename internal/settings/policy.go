@@ -39,6 +39,7 @@ func (o Options) cleaned() Options {
 // Policy is what all scopes together say.
 type Policy struct {
 	Sandbox Sandbox
+	Guard   Guard
 	Files   []string          // every file and drop-in folder consulted, existing or not
 	Notices []verdict.Problem // what a run must say; none for a clean policy
 

@@ -1,0 +1,93 @@
+package effect
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"toerail/internal/secret"
+	"toerail/internal/shell"
+	"toerail/internal/xdg"
+)
+
+// World is where a tool call happens.
+type World struct {
+	Home string
+	Env  xdg.Env
+
+	// Offline keeps the analysis from the disk, as for a call made long ago.
+	Offline bool
+}
+
+// Analysis is what a tool call would do, in order.
+type Analysis struct {
+	World
+	Holes   shell.Holes
+	Effects []Effect
+
+	disk scratchDisk // what the call itself has written so far
+}
+
+// Analyze works out what a tool call would do.
+func Analyze(tool Tool, world World) *Analysis {
+	a := &Analysis{World: world}
+	config := shell.Config{Programs: a, Holes: &a.Holes, Dir: filepath.ToSlash(shell.Plain(tool.Dir)), Env: a.variable}
+	if !world.Offline {
+		config.ReadDir = func(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
+	}
+	c := shell.Start(config)
+	if tool.Kind == Shell {
+		a.print(c, c.Script(shell.Plain(tool.Command)))
+	} else {
+		a.print(c, a.useTool(c, tool))
+	}
+	return a
+}
+
+// variable gives the shell the user's environment. A secret's value never enters the analysis.
+func (a *Analysis) variable(name string) (string, bool) {
+	value := a.Env.Get(name)
+	switch {
+	case name == "HOME":
+		return filepath.ToSlash(a.Home), true
+	case value != "" && secret.Variable(name, value):
+		return a.Holes.New(shell.Hole{Kind: shell.Variable, Name: name}), true
+	}
+	return shell.Plain(value), value != ""
+}
+
+func (a *Analysis) add(e Effect) { a.Effects = append(a.Effects, e) }
+
+func (a *Analysis) print(c *shell.Call, data string) {
+	if !shell.Known(data) {
+		a.add(Effect{Kind: Print, Call: c, Data: data})
+	}
+}
+
+// A program tells the analysis what one call does, and returns its standard output.
+type program func(a *Analysis, c *shell.Call) string
+
+// Run implements shell.Programs.
+func (a *Analysis) Run(c *shell.Call) string {
+	a.add(Effect{Kind: Start, Call: c})
+	name := c.Name()
+	for _, part := range [...]func(string) program{wrapperProgram, fileProgram, dataProgram, gitProgram, serviceProgram, inlineProgram} {
+		if p := part(name); p != nil {
+			return p(a, c)
+		}
+	}
+	return otherProgram(a, c)
+}
+
+// Code implements shell.Programs.
+func (a *Analysis) Code(c *shell.Call, text string) {
+	if !shell.Known(text) {
+		a.add(Effect{Kind: Run, Call: c, Data: text})
+	}
+}
+
+// Trouble implements shell.Programs.
+func (a *Analysis) Trouble(c *shell.Call, trouble shell.Trouble, text string) {
+	kinds := [...]Kind{shell.Unparsed: Unparsed, shell.TooLarge: TooLarge, shell.ForkBomb: ForkBomb}
+	a.add(Effect{Kind: kinds[trouble], Call: c, Data: text})
+}

@@ -1,0 +1,3 @@
+package effect
+
+func dataProgram(string) program { return nil }

@@ -1,0 +1,96 @@
+package effect
+
+import (
+	"os"
+	"path"
+
+	"toerail/internal/safefile"
+	"toerail/internal/shell"
+)
+
+// maxScript is the size of the largest local script that is followed.
+const maxScript = 1 << 20
+
+// scratchDisk is what earlier parts of the call would have put on the disk, so
+// that a script or a copy is still recognised when it is used.
+type scratchDisk struct {
+	files   map[string]string
+	folders map[string]bool
+}
+
+// Read implements shell.Programs. The content of a file is a hole, unless the call wrote it.
+func (a *Analysis) Read(c *shell.Call, name string) string {
+	switch name {
+	case "/dev/null":
+		return ""
+	case "/dev/stdin", "/dev/fd/0":
+		return c.Stdin
+	}
+	if data, ok := a.disk.files[c.Remote+name]; ok {
+		return data
+	}
+	if h, ok := a.Holes.Only(name); ok && h.Kind == shell.Paths {
+		return a.readAll(c, h.Select)
+	}
+	a.add(Effect{Kind: Read, Call: c, Path: name})
+	return a.Holes.New(shell.Hole{Kind: shell.File, Name: name, Remote: c.Remote})
+}
+
+// readAll is Read for the files that a search finds.
+func (a *Analysis) readAll(c *shell.Call, files *shell.Selection) string {
+	a.add(Effect{Kind: Read, Call: c, Select: files})
+	return a.Holes.New(shell.Hole{Kind: shell.File, Select: files, Remote: c.Remote})
+}
+
+// Write implements shell.Programs.
+func (a *Analysis) Write(c *shell.Call, name, data string, keep bool) {
+	e := Effect{Kind: Replace, Call: c, Path: name, Data: data}
+	before, made := a.disk.files[c.Remote+name]
+	if keep {
+		if e.Kind = Edit; !made {
+			before = a.Holes.New(shell.Hole{Kind: shell.File, Name: name, Remote: c.Remote})
+		}
+		data = before + "\n" + data
+	}
+	a.add(e)
+	a.remember(c, name, data)
+}
+
+// remember notes a file's content for the rest of the call.
+func (a *Analysis) remember(c *shell.Call, name, data string) {
+	if a.disk.files == nil {
+		a.disk.files = map[string]string{}
+	}
+	a.disk.files[c.Remote+name] = data
+}
+
+// madeFolder notes that a folder, and those above it, exist for the rest of the call.
+func (a *Analysis) madeFolder(name string) {
+	if a.disk.folders == nil {
+		a.disk.folders = map[string]bool{}
+	}
+	for ; !a.disk.folders[name]; name = path.Dir(name) {
+		a.disk.folders[name] = true
+	}
+}
+
+// Folder implements shell.Programs.
+func (a *Analysis) Folder(name string) bool {
+	if a.disk.folders[name] || a.Offline && shell.Known(name) {
+		return true
+	}
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+// Source implements shell.Programs: it is Read for a file that is about to be
+// run, whose text is therefore looked at.
+func (a *Analysis) Source(c *shell.Call, name string) string {
+	data := a.Read(c, name)
+	if h, ok := a.Holes.Only(data); !ok || h.Kind != shell.File || a.Offline || h.Remote != "" || secretFile(h.Name) {
+		return data
+	} else if text, err := safefile.Read(h.Name, maxScript); err == nil {
+		return shell.Plain(string(text))
+	}
+	return data
+}

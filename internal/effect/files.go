@@ -1,0 +1,3 @@
+package effect
+
+func fileProgram(string) program { return nil }

@@ -1,0 +1,3 @@
+package effect
+
+func gitProgram(string) program { return nil }

@@ -1,0 +1,3 @@
+package effect
+
+func inlineProgram(string) program { return nil }

@@ -1,0 +1,3 @@
+package effect
+
+func serviceProgram(string) program { return nil }

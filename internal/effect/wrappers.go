@@ -1,0 +1,3 @@
+package effect
+
+func wrapperProgram(string) program { return nil }

@@ -1,0 +1,122 @@
+// Package guard judges what a tool call would do by what would be lost.
+package guard
+
+import (
+	"slices"
+
+	"toerail/internal/effect"
+	"toerail/internal/realpath"
+	"toerail/internal/secret"
+	"toerail/internal/settings"
+	"toerail/internal/shell"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+// Guard holds the place and the policy that calls are judged in.
+type Guard struct {
+	Dirs      xdg.Dirs
+	Env       xdg.Env
+	Workspace string // the project's root
+	Policy    settings.Guard
+
+	// Offline judges by names alone, as for a call made long ago.
+	Offline bool
+}
+
+// Rule is one built-in rule.
+type Rule struct {
+	ID      string
+	Level   verdict.Level
+	Summary string // what it stops, for the reference page
+
+	// Commands that it does and does not object to, in the tests' fixture.
+	Stops, Passes []string
+
+	on    []effect.Kind // nil for a rule that judges the call as a whole, with a zero Effect
+	judge func(*judgement, effect.Effect) *objection
+}
+
+// objection is a rule's complaint about one effect.
+type objection struct {
+	what, safer, advice string
+	path                string        // what a user's exception is matched against
+	level               verdict.Level // if milder than the rule's own
+}
+
+// judgement is the state of judging one call.
+type judgement struct {
+	*Guard
+	Holes   *shell.Holes
+	Effects []effect.Effect
+	tool    effect.Tool
+	index   int // of the effect being judged, in Effects
+	links   realpath.Resolver
+	repos   repoCache
+}
+
+// Rules returns the built-in rules.
+func Rules() []Rule {
+	return slices.Concat(fileRules, gitRules, secretRules, serviceRules, troubleRules)
+}
+
+// Judge returns the verdict on a tool call.
+func (g *Guard) Judge(tool effect.Tool) verdict.Verdict {
+	return g.JudgeAnalysis(tool, g.Analyze(tool))
+}
+
+// Analyze works out what a tool call would do in the guard's place.
+func (g *Guard) Analyze(tool effect.Tool) *effect.Analysis {
+	return effect.Analyze(tool, effect.World{Home: g.Dirs.Home, Env: g.Env, Offline: g.Offline})
+}
+
+// JudgeAnalysis is Judge for a caller that has the analysis already.
+func (g *Guard) JudgeAnalysis(tool effect.Tool, a *effect.Analysis) verdict.Verdict {
+	j := &judgement{Guard: g, Holes: &a.Holes, Effects: a.Effects, tool: tool, links: realpath.Resolver{}}
+	findings := j.userRules()
+	for _, rules := range [...][]Rule{fileRules, gitRules, secretRules, serviceRules, troubleRules} {
+		for i := range rules {
+			if f, ok := j.apply(&rules[i]); ok {
+				findings = append(findings, f)
+			}
+		}
+	}
+	return verdict.Of(findings...)
+}
+
+// apply returns a rule's strictest objection to the call.
+func (j *judgement) apply(rule *Rule) (found verdict.Finding, ok bool) {
+	level, origin := j.levelOf(rule)
+	if level == verdict.Pass {
+		return found, false
+	}
+	effects := j.Effects
+	if rule.on == nil {
+		effects = make([]effect.Effect, 1)
+	}
+	for i, e := range effects {
+		if rule.on != nil && !slices.Contains(rule.on, e.Kind) {
+			continue
+		}
+		j.index = i
+		o := rule.judge(j, e)
+		if o == nil || j.excepted(rule, o.path) {
+			continue
+		}
+		f := verdict.Finding{Rule: rule.ID, Level: level, Origin: origin}
+		if o.level != 0 {
+			f.Level = min(level, o.level)
+		}
+		if f.Level > found.Level {
+			f.What, f.Safer, f.Advice = j.say(o.what), j.say(o.safer), j.say(o.advice)
+			found, ok = f, true
+		}
+		if found.Level == level {
+			break
+		}
+	}
+	return found, ok
+}
+
+// say prepares text that quotes the call for a person.
+func (j *judgement) say(text string) string { return secret.Mask(j.Holes.Show(text)) }

@@ -1,0 +1,3 @@
+package guard
+
+type repoCache struct{}

@@ -1,0 +1,4 @@
+package settings
+
+// Guard is what the policy asks of the guard.
+type Guard struct{}

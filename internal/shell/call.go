@@ -1,0 +1,129 @@
+// Package shell interprets a command abstractly. It follows variables, cd,
+// globs, braces, branches, loops, functions, pipes and heredocs, and hands each
+// program that would start to a Programs. It runs nothing.
+package shell
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// Programs knows what programs do. All its texts may have holes.
+type Programs interface {
+	// Run is called for every program, and returns its standard output.
+	Run(c *Call) string
+	// Read returns the content of a file, for `< path`.
+	Read(c *Call, path string) string
+	// Source returns the commands in a file, for `. path`.
+	Source(c *Call, path string) string
+	// Write is called for `> path`, or for `>> path` with keep.
+	Write(c *Call, path, data string, keep bool)
+	// Code is called with every text that is about to be run as commands.
+	Code(c *Call, text string)
+	// Folder reports whether cd to path would surely succeed.
+	Folder(path string) bool
+	// Trouble reports commands that could not be followed to their end.
+	Trouble(c *Call, kind Trouble, text string)
+}
+
+// Trouble is why commands could not be followed.
+type Trouble uint8
+
+// The troubles.
+const (
+	Unparsed Trouble = iota + 1 // text is the part that is not shell syntax
+	TooLarge                    // a limit on size, nesting or work was reached; text says which
+	ForkBomb                    // text is a function that starts itself concurrently
+)
+
+// Config is the world that a command starts in. Paths use forward slashes.
+type Config struct {
+	Programs Programs
+	Holes    *Holes
+	Dir      string
+	Env      func(name string) (value string, set bool)
+
+	// ReadDir lists a folder, for globs. If it is nil, and on other machines,
+	// globs stay as written, as do those that match nothing.
+	ReadDir func(path string) ([]fs.DirEntry, error)
+}
+
+// Call is one program's start. Copy it and change the copy to model a wrapper.
+type Call struct {
+	Args   []string // after expansion; empty for a redirection alone
+	Dir    string   // absolute, unless it starts with a hole
+	Stdin  string
+	Remote string // the other machine or container that it runs on, or ""
+	Loop   bool   // it is in a loop that has no end
+
+	// Globs gives, for each of Args that a glob produced, the pattern as an absolute path.
+	Globs map[string]string
+
+	in    *interp
+	state *state
+}
+
+// Name is the program's name, without its folder or .exe.
+func (c *Call) Name() string {
+	if len(c.Args) == 0 {
+		return ""
+	}
+	return strings.TrimSuffix(path.Base(c.Args[0]), ".exe")
+}
+
+// Path makes an argument absolute and clean. One that starts with a hole is
+// returned as it is.
+func (c *Call) Path(arg string) string { return absolute(c.Dir, arg) }
+
+func absolute(dir, name string) string {
+	switch {
+	case name == "" || name[0] == holeLead:
+		return name
+	case name[0] == '/' || len(name) > 2 && name[1] == ':' && name[2] == '/':
+		return path.Clean(name)
+	case !Known(dir) && strings.Contains(name, ".."):
+		return dir + "/" + name // a hole may stand for several folders
+	}
+	return path.Join(dir, name)
+}
+
+// Env returns a variable as the program would see it, or "" if it is not set.
+func (c *Call) Env(name string) string { return c.in.lookup(c.state, name).String() }
+
+// Assigned returns the variables that the command itself has set so far.
+func (c *Call) Assigned() map[string]string { return c.state.assigned() }
+
+// WithEnv returns a copy of the call in which these NAME=value entries are set.
+func (c *Call) WithEnv(entries ...string) *Call {
+	next := *c
+	next.state = c.state.clone()
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		next.state.set(name, value)
+	}
+	return &next
+}
+
+// On returns a copy of the call on another machine, where the folder is
+// unknown, home is RemoteHome, and none of our variables are set.
+func (c *Call) On(remote string) *Call {
+	next := *c
+	next.Remote, next.Dir, next.state = remote, c.in.Holes.Derived(), &state{remote: remote}
+	return &next
+}
+
+// RemoteHome is what ~ and $HOME stand for on another machine.
+const RemoteHome = "/home/~"
+
+// Exec starts a program in the call's place, as a wrapper does, and returns its output.
+func (c *Call) Exec(args ...string) string { return c.in.exec(c, args) }
+
+// Script runs commands in a new shell, with args as $0, $1 and so on, and
+// returns their output.
+func (c *Call) Script(text string, args ...string) string { return c.in.script(c, text, args) }
+
+// Start returns the call of the agent's own shell: use its Script.
+func Start(config Config) *Call {
+	return &Call{Dir: config.Dir, in: &interp{Config: config}, state: &state{}}
+}

@@ -1,0 +1,160 @@
+package shell
+
+import (
+	"iter"
+	"strings"
+	"unicode/utf8"
+)
+
+// A value that cannot be known stays in its text as a hole: one private-use
+// character that stands for an entry of Holes. Text with holes is a plain string,
+// so it passes through quoting, pipes, eval and nested shells like any other, and
+// still tells where it came from at the end.
+const (
+	firstHole = 0x100000
+	lastHole  = 0x10FFFD
+	holeLead  = 0xF4 // the first byte of each, and of nothing else
+)
+
+// HoleKind says what is known about an unknown value.
+type HoleKind uint8
+
+// The kinds of hole.
+const (
+	Unknown  HoleKind = iota + 1 // some text, made from From
+	Unset                        // the variable Name, which is not set here: probably empty
+	Variable                     // the value of the variable Name, which holds a secret
+	File                         // the content of the file Name, or of the files in Select
+	Download                     // what the URL Name serves
+	Paths                        // a list of the paths in Select
+	Secret                       // a credential that a program printed; Name describes it
+)
+
+// Hole is an unknown value.
+type Hole struct {
+	Kind   HoleKind
+	Name   string
+	From   string // the text that it was made from, and may still show
+	Remote string // for a File: the machine that it is on, if not this one
+	Select *Selection
+}
+
+// Selection is the entries below Root that a search finds, such as find's.
+type Selection struct {
+	Root               string
+	MinDepth, MaxDepth int // Root is at depth 0; a MaxDepth of 0 is no limit
+
+	// Match tests an entry, by its path relative to Root. Nil matches all.
+	Match func(rel string, dir bool) bool
+	// Skip reports whether a folder is left out with all that is in it. It may be nil.
+	Skip func(rel string) bool
+
+	Narrowed bool   // there are further tests, such as of age, that Match leaves out
+	Git      string // "tracked", "modified", "untracked" or "ignored": only such files
+}
+
+// Holes are the unknown values of one tool call.
+type Holes struct{ list []Hole }
+
+// New returns the text that stands for h.
+func (t *Holes) New(h Hole) string {
+	if len(t.list) <= lastHole-firstHole { // past that, the work limit has been reached too
+		t.list = append(t.list, h)
+	}
+	return string(rune(firstHole + len(t.list) - 1))
+}
+
+// Derived returns an unknown value that may show any of the given texts.
+func (t *Holes) Derived(from ...string) string {
+	var holes []byte
+	for _, text := range from {
+		for _, r := range text {
+			if r >= firstHole {
+				holes = utf8.AppendRune(holes, r)
+			}
+		}
+	}
+	return t.New(Hole{Kind: Unknown, From: string(holes)})
+}
+
+// Known reports whether text has no hole.
+func Known(text string) bool { return strings.IndexByte(text, holeLead) < 0 }
+
+// IsHole reports whether r stands for a hole.
+func IsHole(r rune) bool { return r >= firstHole }
+
+// Plain makes text from outside safe to mix with holes.
+func Plain(text string) string {
+	if Known(text) && utf8.ValidString(text) {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if r >= firstHole {
+			return utf8.RuneError
+		}
+		return r
+	}, text)
+}
+
+// At returns the hole that r stands for, or the zero Hole.
+func (t *Holes) At(r rune) Hole {
+	if i := int(r) - firstHole; i >= 0 && i < len(t.list) {
+		return t.list[i]
+	}
+	return Hole{}
+}
+
+// Only returns the hole that is all of text, but for white space.
+func (t *Holes) Only(text string) (Hole, bool) {
+	text = strings.TrimSpace(text)
+	r, size := utf8.DecodeRuneInString(text)
+	return t.At(r), size == len(text) && r >= firstHole
+}
+
+// Sources yields the holes in text and those that they were made from, each once.
+func (t *Holes) Sources(text string) iter.Seq[Hole] {
+	return func(yield func(Hole) bool) {
+		if Known(text) {
+			return
+		}
+		seen := map[rune]bool{}
+		for queue := []string{text}; len(queue) > 0; queue = queue[1:] {
+			for _, r := range queue[0] {
+				if r < firstHole || seen[r] {
+					continue
+				}
+				seen[r] = true
+				if !yield(t.At(r)) {
+					return
+				}
+				queue = append(queue, t.At(r).From)
+			}
+		}
+	}
+}
+
+// Fill returns text with each hole replaced.
+func (t *Holes) Fill(text string, with func(Hole) string) string {
+	if Known(text) {
+		return text
+	}
+	var b strings.Builder
+	for _, r := range text {
+		if r >= firstHole {
+			b.WriteString(with(t.At(r)))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Show returns text as a person should see it.
+func (t *Holes) Show(text string) string {
+	return t.Fill(text, func(h Hole) string {
+		if h.Kind == Unset || h.Kind == Variable {
+			return "$" + h.Name
+		}
+		return "…"
+	})
+}
