@@ -1,5 +1,6 @@
-// Package repo reads git's state from its files. It never runs git, and treats
-// everything that it reads as hostile.
+// Package repo reads git's state, and treats everything that it reads as hostile.
+// Only the type Git runs git, and never so that it starts a program that the
+// repository names.
 package repo
 
 import (

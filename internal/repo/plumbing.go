@@ -1,0 +1,91 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// gitTimeout ends a query that hangs, as on a FIFO named .gitignore.
+const gitTimeout = 3 * time.Second
+
+// Git asks git's plumbing what the files do not simply tell. It uses only
+// commands that never look at a file's content, so no filter or driver runs,
+// and none of which writes the index or calls a hook.
+type Git struct {
+	Repo
+	Home, ConfigHome string // where the user's ignore patterns are
+	Path             string // the user's PATH
+}
+
+// program prefers the system's git, and never takes one from the work tree.
+func (g Git) program() (string, error) {
+	for _, dir := range append([]string{"/usr/bin"}, filepath.SplitList(g.Path)...) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		found, err := exec.LookPath(filepath.Join(dir, "git"))
+		if err == nil && !strings.HasPrefix(realPath(found), g.Root+string(filepath.Separator)) {
+			return found, nil
+		}
+	}
+	return "", errors.New("git is not installed")
+}
+
+func (g Git) run(args ...string) (string, error) {
+	program, err := g.program()
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, append([]string{ //nolint:gosec // the commands are this package's
+		"--no-pager", "--no-optional-locks", "--literal-pathspecs", "--git-dir=" + g.GitDir, "--work-tree=" + g.Root,
+		"-c", "core.fsmonitor=", "-c", "core.untrackedCache=false", "-c", "core.hooksPath=" + os.DevNull,
+	}, args...)...)
+	cmd.Dir, cmd.WaitDelay = g.Root, gitTimeout
+	cmd.Env = []string{
+		"HOME=" + g.Home, "XDG_CONFIG_HOME=" + g.ConfigHome,
+		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", // the second is for a git that lacks the first
+	}
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w", args[0], err)
+	}
+	return string(out), nil
+}
+
+// paths runs a command that lists the paths at or below rel.
+func (g Git) paths(rel string, args ...string) ([]string, error) {
+	out, err := g.run(append(args, "--", rel)...)
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}
+
+// Ignored returns the ignored files at or below rel. A folder that is ignored
+// as a whole is one entry, which ends in a slash.
+func (g Git) Ignored(rel string) ([]string, error) {
+	return g.paths(rel, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+}
+
+// OnlyOn counts the commits that ref holds, and no other branch, tag or remote
+// does, once the refs in gone are deleted too. Refs are given in full; one that
+// does not exist holds none.
+func (g Git) OnlyOn(ref string, gone ...string) (int, error) {
+	args := []string{"rev-list", "--ignore-missing", ref, "--not", "--exclude=refs/stash", "--exclude=" + ref}
+	for _, other := range gone {
+		args = append(args, "--exclude="+other)
+	}
+	out, err := g.run(append(args, "--glob=refs/*", "--")...)
+	return strings.Count(out, "\n"), err
+}
+
+// Unpushed counts the commits on branches and in the stash that no remote is known to hold.
+func (g Git) Unpushed() (int, error) {
+	out, err := g.run("rev-list", "--ignore-missing", "--branches", "refs/stash", "--not", "--remotes", "--")
+	return strings.Count(out, "\n"), err
+}
