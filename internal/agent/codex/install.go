@@ -1,0 +1,29 @@
+package codex
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+)
+
+// Installer describes Codex's hook.
+func Installer() agent.Installer {
+	return agent.Installer{
+		Name: "codex", Title: "Codex",
+		Dir:  func(r agent.Run) string { return r.Dir("CODEX_HOME", filepath.Join(r.Dirs.Home, ".codex")) },
+		File: "hooks.json", Event: "PreToolUse",
+		Step: "start codex and approve the hook under /hooks: until then Codex skips it, silently",
+		Entry: func(binary string) jsontext.Value {
+			command := agent.HookCommand(binary, "codex")
+			if runtime.GOOS != "windows" {
+				command += " || exit 2" // after any other failure, Codex runs the call
+			}
+			return fmt.Appendf(nil, `{"matcher":".*","hooks":[{"type":"command","command":%s,"timeout":%d}]}`,
+				agent.Quote(command), agent.HookTimeout)
+		},
+	}
+}

@@ -1,0 +1,28 @@
+package copilot
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+)
+
+// Installer describes Copilot CLI's hook, which gets a file of its own.
+func Installer() agent.Installer {
+	return agent.Installer{
+		Name: "copilot", Title: "Copilot CLI",
+		Dir:  func(r agent.Run) string { return r.Dir("COPILOT_HOME", filepath.Join(r.Dirs.Home, ".copilot")) },
+		File: filepath.Join("hooks", "toerail.json"), Event: "preToolUse", Versioned: true,
+		Entry: func(binary string) jsontext.Value {
+			entry := fmt.Appendf(nil, `{"type":"command","bash":%s`, agent.Quote(agent.HookCommand(binary, "copilot")))
+			if runtime.GOOS == "windows" {
+				entry = fmt.Appendf(entry, `,"powershell":%s`, agent.Quote("& '"+strings.ReplaceAll(binary, "'", "''")+"' hook copilot"))
+			}
+			return fmt.Appendf(entry, `,"timeoutSec":%d}`, agent.HookTimeout)
+		},
+	}
+}

@@ -1,0 +1,47 @@
+package opencode
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"toerail/internal/agent"
+)
+
+// Installer describes the plugin through which OpenCode runs the hook.
+func Installer() agent.Installer {
+	return agent.Installer{
+		Name: "opencode", Title: "OpenCode",
+		Dir:  func(r agent.Run) string { return filepath.Join(r.Dirs.Config, "opencode") },
+		File: filepath.Join("plugins", "toerail.js"),
+		Plugin: func(binary string) []byte {
+			return fmt.Appendf(nil, plugin, agent.Quote(binary), agent.HookTimeout*1000)
+		},
+	}
+}
+
+// plugin refuses a call by throwing, which any failure of the hook does too.
+const plugin = agent.PluginMark + ` It runs the guard before each tool call.
+import { execFile } from "node:child_process"
+
+const judge = (call) => new Promise((resolve, reject) => {
+  const hook = execFile(%s, ["hook", "opencode"], { timeout: %d, killSignal: "SIGKILL" }, (error, stdout, stderr) =>
+    error ? reject(new Error(stderr.trim() || "toerail's hook failed: " + error.message)) : resolve(stdout))
+  hook.stdin?.on("error", () => {}).end(JSON.stringify(call))
+})
+
+export const Toerail = async ({ directory }) => {
+  const notes = new Map()
+  return {
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
+      const answer = await judge({ tool, sessionID, callID, args, cwd: directory })
+      const { decision = "pass", reason } = JSON.parse(answer.trim() || "{}")
+      if (decision === "warn") notes.set(callID, reason)
+      else if (decision !== "pass") throw new Error(reason)
+    },
+    "tool.execute.after": async ({ callID }, result) => {
+      if (notes.has(callID) && typeof result?.output === "string") result.output += "\n\n" + notes.get(callID)
+      notes.delete(callID)
+    },
+  }
+}
+`
