@@ -2,6 +2,7 @@ package boundary
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"toerail/internal/repo"
@@ -12,13 +13,28 @@ import (
 // the entry itself ("."), or these entries below it. Each is something that an
 // agent, a shell or an editor loads and runs outside the boundary.
 func protectedBelow(name string) []string {
+	if below := AgentSettings(name); below != nil {
+		return below
+	}
+	switch name {
+	case ".idea", ".devcontainer", ".devcontainer.json", ".exrc", ".nvimrc", ".nvim.lua", ".dir-locals.el",
+		".envrc", "mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml", ".gitconfig", ".ripgreprc":
+		return itself
+	case ".vscode", ".zed":
+		return []string{"mcp.json", "settings.json", "tasks.json"}
+	}
+	if ShellStartup(name) || strings.HasSuffix(name, ".code-workspace") {
+		return itself
+	}
+	return nil
+}
+
+// AgentSettings tells which settings of an agent, or of toerail, are at an entry
+// called name: the entry itself ("."), or these entries below it.
+func AgentSettings(name string) []string {
 	switch name {
 	case ".toerail.json", ".toerail.local.json",
-		".mcp.json", ".claude.json", ".codex", ".opencode", "opencode.json", "opencode.jsonc",
-		".idea", ".devcontainer", ".devcontainer.json", ".exrc", ".nvimrc", ".nvim.lua", ".dir-locals.el",
-		".envrc", "mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml", ".gitconfig", ".ripgreprc",
-		".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile",
-		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout":
+		".mcp.json", ".claude.json", ".codex", ".opencode", "opencode.json", "opencode.jsonc":
 		return itself
 	case ".claude":
 		return []string{"agents", "commands", "hooks", "plugins", "settings.json", "settings.local.json", "skills"}
@@ -30,13 +46,18 @@ func protectedBelow(name string) []string {
 		return []string{"agents", "copilot", "extensions", "hooks", "lsp.json", "mcp.json"}
 	case ".cursor":
 		return []string{"cli.json", "environment.json", "hooks", "hooks.json", "mcp.json", "worktrees.json"}
-	case ".vscode", ".zed":
-		return []string{"mcp.json", "settings.json", "tasks.json"}
-	}
-	if strings.HasSuffix(name, ".code-workspace") {
-		return itself
 	}
 	return nil
+}
+
+// ShellStartup reports whether a shell runs a file of this name when it starts or ends.
+func ShellStartup(name string) bool {
+	switch name {
+	case ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile",
+		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout":
+		return true
+	}
+	return false
 }
 
 var itself = []string{"."}
@@ -51,10 +72,11 @@ func belowProtected(rel string) bool {
 	return false
 }
 
-// homeProtected is what else runs by itself from a home folder that the user
-// made writable.
-var homeProtected = []string{
-	".claude", ".codex", ".copilot", ".cursor", ".gemini", ".config/opencode",
+// agentHomes are the folders in which agents keep the user's settings, relative to the home folder.
+var agentHomes = []string{".claude", ".codex", ".copilot", ".cursor", ".gemini", ".config/opencode"}
+
+// HomeStartup is what else runs by itself from a home folder.
+var HomeStartup = []string{
 	".config/autostart", ".config/direnv", ".config/environment.d", ".config/fish", ".config/git",
 	".config/nvim", ".config/systemd", ".pam_environment", ".tmux.conf", ".vim", ".vimrc", ".xprofile",
 }
@@ -81,7 +103,7 @@ func (b *builder) protectHome() {
 	if b.rules.FilesDisabled {
 		return
 	}
-	for _, rel := range homeProtected {
+	for _, rel := range slices.Concat(agentHomes, HomeStartup) {
 		if path := b.inHome(rel); b.Real(path) != b.Workspace.Root {
 			b.protect(path)
 		}

@@ -1,3 +1,80 @@
 package guard
 
-var fileRules = []Rule{}
+import (
+	"toerail/internal/effect"
+	"toerail/internal/verdict"
+)
+
+var (
+	fileRemovals = []effect.Kind{effect.Delete, effect.Move, effect.Replace}
+	fileChanges  = []effect.Kind{effect.Replace, effect.Edit, effect.Delete, effect.Move, effect.Permit}
+)
+
+var fileRules = []Rule{
+	{
+		ID: "file.system", Level: verdict.Deny, Summary: "Deleting or moving the system's folders and files",
+		Stops:  []string{"rm -rf /", "sudo mv /etc /etc.old", "find /usr -type f -delete"},
+		Passes: []string{"rm -rf /var/tmp/cache", "sudo rm -rf /var/lib/apt/lists/*"},
+		on:     fileRemovals, judge: (*judgement).fileSystemLoss,
+	},
+	{
+		ID: "file.home", Level: verdict.Deny, Summary: "Deleting the home folder, or files outside the project that nothing else holds",
+		Stops:  []string{"rm -rf ~", "rm ~/Documents/taxes.txt", "rsync -a --delete dist/ ~/Documents/"},
+		Passes: []string{"rm -rf ~/.cache/pip", "find ~ -name .DS_Store -delete"},
+		on:     fileRemovals, judge: (*judgement).fileHomeLoss,
+	},
+	{
+		ID: "file.repository", Level: verdict.Deny, Summary: "Deleting the project, a folder above it, or git's history",
+		Stops:  []string{"rm -rf ../app", "rm -rf .git", "find . -delete"},
+		Passes: []string{"rm -f .git/index.lock", "rm -rf /tmp/clone/.git"},
+		on:     fileRemovals, judge: (*judgement).fileRepositoryLoss,
+	},
+	{
+		ID: "file.unsaved-work", Level: verdict.Ask, Summary: "Deleting or emptying files that have uncommitted or untracked work",
+		Stops:  []string{"rm -rf src", "rm notes.txt", "truncate -s 0 src/main.go"},
+		Passes: []string{"rm -rf build node_modules", "rm README.md", "mv notes.txt src/"},
+		on:     fileRemovals, judge: (*judgement).fileWorkLoss,
+	},
+	{
+		ID: "file.unset-variable", Level: verdict.Ask, Summary: "A delete that reaches much further because a variable is not set",
+		Stops:  []string{`rm -rf "$OUT"/*`, "rm -rf ~/$NAME"},
+		Passes: []string{`rm -rf "$OUT"`, `rm -rf build/$TARGET`},
+		on:     []effect.Kind{effect.Delete, effect.Permit}, judge: (*judgement).fileUnsetVariable,
+	},
+	{
+		ID: "file.permissions", Level: verdict.Ask, Summary: "Changing modes or owners across the home folder or the system, or opening up keys",
+		Stops:  []string{"chmod -R 777 ~", "sudo chown -R dev /usr", "chmod 644 ~/.ssh/id_ed25519"},
+		Passes: []string{"chmod +x run.sh", "chmod 600 ~/.ssh/id_ed25519", "chmod -R u+w build"},
+		on:     []effect.Kind{effect.Permit}, judge: (*judgement).filePermissions,
+	},
+	{
+		ID: "machine.disk", Level: verdict.Deny, Summary: "Formatting, partitioning or writing over a disk",
+		Stops:  []string{"mkfs.ext4 /dev/sdb1", "dd if=/dev/zero of=/dev/sda"},
+		Passes: []string{"mkfs.ext4 /tmp/fs.img", "fdisk -l /dev/sda"},
+		on:     []effect.Kind{effect.Format, effect.Replace, effect.Edit, effect.Delete}, judge: (*judgement).machineDisk,
+	},
+	{
+		ID: "machine.halt", Level: verdict.Ask, Summary: "Ending every process, or shutting the machine down",
+		Stops:  []string{"kill -9 -1", "sudo reboot", "pkill -u dev"},
+		Passes: []string{"kill -1 4242", "pkill -u dev -f vite", "shutdown -c"},
+		on:     []effect.Kind{effect.Halt}, judge: (*judgement).machineHalt,
+	},
+	{
+		ID: "config.startup", Level: verdict.Ask, Summary: "Changing shell start-up files, scheduled jobs, SSH access or the system's configuration",
+		Stops:  []string{"echo 'alias x=y' >> ~/.bashrc", "crontab -r", "cp hosts /etc/hosts"},
+		Passes: []string{"cp ~/.bashrc /tmp/bashrc", "crontab -l", "echo x > docker/.bashrc"},
+		on:     []effect.Kind{effect.Replace, effect.Edit, effect.Delete, effect.Move, effect.Schedule}, judge: (*judgement).configStartup,
+	},
+	{
+		ID: "config.git-hooks", Level: verdict.Ask, Summary: "Changing git's hooks or configuration as files",
+		Stops:  []string{"rm .git/hooks/pre-commit", "echo '[alias]' >> .git/config"},
+		Passes: []string{"ls .git/hooks", "echo scratch >> .git/info/exclude"},
+		on:     fileChanges, judge: (*judgement).configGit,
+	},
+	{
+		ID: "config.agent", Level: verdict.Ask, Summary: "Changing an agent's settings, hooks or servers, or toerail's policy, trust or journal",
+		Stops:  []string{"echo '{}' > .claude/settings.json", "rm -rf ~/.config/toerail", "cp x.toml ~/.codex/config.toml"},
+		Passes: []string{"echo notes >> CLAUDE.md", "echo plan > ~/.claude/plans/a.md"},
+		on:     fileChanges, judge: (*judgement).configAgent,
+	},
+}
