@@ -13,6 +13,7 @@ type Agent struct {
 	Name     string   // as in `toerail hook NAME`
 	Programs []string // the program names that it is known by
 	Prepare  func(Run) (Launch, error)
+	Dialect  Dialect
 }
 
 // Run is a run of an agent that is about to start.

@@ -48,7 +48,9 @@ func (o Object) Object(key string) Object {
 // Text returns the member key, or "" if it is not a string.
 func (o Object) Text(key string) string {
 	var text string
-	_ = json.Unmarshal(o[key], &text) // any other kind leaves it empty
+	if o[key].Kind() == '"' {
+		_ = json.Unmarshal(o[key], &text, lenient()) // it was valid when parsed
+	}
 	return text
 }
 

@@ -20,6 +20,16 @@ func Agents() []agent.Agent {
 	return []agent.Agent{claude.Agent(), codex.Agent(), gemini.Agent(), copilot.Agent(), opencode.Agent(), cursor.Agent()}
 }
 
+// ByName returns the agent of `toerail hook NAME`.
+func ByName(name string) (agent.Agent, bool) {
+	for _, a := range Agents() {
+		if a.Name == name {
+			return a, true
+		}
+	}
+	return agent.Agent{}, false
+}
+
 // ByProgram returns the agent that a command line starts, directly or through
 // a package runner such as npx. Its Prepare takes that same command line.
 func ByProgram(argv []string) (agent.Agent, bool) {

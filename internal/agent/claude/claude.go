@@ -14,7 +14,7 @@ import (
 
 // Agent describes Claude Code.
 func Agent() agent.Agent {
-	return agent.Agent{Name: "claude", Programs: []string{"claude"}, Prepare: prepare}
+	return agent.Agent{Name: "claude", Programs: []string{"claude"}, Prepare: prepare, Dialect: dialect()}
 }
 
 func prepare(r agent.Run) (agent.Launch, error) {

@@ -15,7 +15,7 @@ import (
 
 // Agent describes Copilot CLI.
 func Agent() agent.Agent {
-	return agent.Agent{Name: "copilot", Programs: []string{"copilot"}, Prepare: prepare}
+	return agent.Agent{Name: "copilot", Programs: []string{"copilot"}, Prepare: prepare, Dialect: dialect()}
 }
 
 func prepare(r agent.Run) (agent.Launch, error) {

@@ -11,7 +11,7 @@ import (
 
 // Agent describes OpenCode.
 func Agent() agent.Agent {
-	return agent.Agent{Name: "opencode", Programs: []string{"opencode"}, Prepare: prepare}
+	return agent.Agent{Name: "opencode", Programs: []string{"opencode"}, Prepare: prepare, Dialect: dialect()}
 }
 
 func prepare(r agent.Run) (agent.Launch, error) {

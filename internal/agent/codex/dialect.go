@@ -1,0 +1,51 @@
+package codex
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/xdg"
+)
+
+// Codex runs a call that its hook asks about, so it cannot prompt.
+func dialect() agent.Dialect {
+	return agent.Dialect{
+		Tool:  Tool,
+		Read:  func(payload agent.Object, _ xdg.Env) (agent.Call, error) { return agent.ReadCall(payload, Tool) },
+		Reply: agent.Reply{Encode: agent.PreToolUse},
+	}
+}
+
+// Tool translates a call of one of Codex's tools, under the name that its hook
+// gets or the one in its transcripts.
+func Tool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
+	keys := agent.Keys{Command: []string{"command", "cmd"}, Dir: []string{"workdir"}, Path: []string{"path"}}
+	var kind effect.ToolKind
+	switch name {
+	case "Bash", "exec_command", "shell_command", "shell", "local_shell":
+		kind, input = effect.Shell, joinArgv(input)
+	case "apply_patch":
+		kind = effect.Patch
+	case "view_image":
+		kind = effect.ReadFile
+	}
+	return keys.Tool(kind, name, input, cwd)
+}
+
+// joinArgv turns a command that is a list of words into a command line.
+func joinArgv(input jsontext.Value) jsontext.Value {
+	args := agent.Arguments(input)
+	var words []string
+	if args["command"].Kind() != '[' || json.Unmarshal(args["command"], &words) != nil {
+		return input
+	}
+	for i, word := range words {
+		words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	args["command"] = agent.Quote(strings.Join(words, " "))
+	return args.JSON()
+}

@@ -1,0 +1,63 @@
+package copilot
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+func dialect() agent.Dialect {
+	return agent.Dialect{Tool: Tool, Read: readCall, Reply: agent.Reply{Prompts: true, Encode: reply}}
+}
+
+func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {
+	tool, err := Tool(payload.Text("toolName"), payload["toolArgs"], payload.Text("cwd"))
+	return agent.Call{Tool: tool, Session: payload.Text("sessionId")}, err
+}
+
+func reply(level verdict.Level, message string) agent.Object {
+	if level == verdict.Warn {
+		return agent.Object{"additionalContext": agent.Quote(message)}
+	}
+	return agent.Object{"permissionDecision": agent.Quote(level.String()), "permissionDecisionReason": agent.Quote(message)}
+}
+
+// Tool translates a call of one of Copilot CLI's tools.
+func Tool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
+	keys := agent.Keys{
+		Command: []string{"command"},
+		Path:    []string{"path"},
+		Content: []string{"file_text", "new_str"},
+		Old:     []string{"old_str"},
+		Glob:    []string{"glob"},
+		URL:     []string{"url"},
+	}
+	if name == "str_replace_editor" { // older releases have one tool for files
+		name = agent.Arguments(input).Text("command")
+	}
+	var kind effect.ToolKind
+	switch name {
+	case "bash":
+		kind = effect.Shell
+	case "powershell":
+		kind = effect.PowerShell
+	case "view":
+		kind = effect.ReadFile
+	case "create":
+		kind = effect.WriteFile
+	case "edit", "str_replace", "insert":
+		kind = effect.EditFile
+	case "apply_patch":
+		kind = effect.Patch
+	case "grep", "rg":
+		kind, keys.Path = effect.Search, []string{"paths", "path"}
+	case "web_fetch":
+		kind = effect.Fetch
+	}
+	tool, err := keys.Tool(kind, name, input, cwd)
+	tool.Names = kind == effect.Search && agent.ShowsOnlyNames(input)
+	return tool, err
+}

@@ -1,0 +1,72 @@
+package cursor
+
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+// Cursor does not enforce a question from a preToolUse hook, and takes no
+// output at all for a failure.
+func dialect() agent.Dialect {
+	return agent.Dialect{Tool: Tool, Read: readCall, Reply: agent.Reply{Silence: "{}\n", Encode: reply}}
+}
+
+func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {
+	call := agent.Call{Session: payload.Text("conversation_id")}
+	var roots []string
+	if json.Unmarshal(payload["workspace_roots"], &roots) == nil && len(roots) > 0 {
+		call.Project = roots[0]
+	}
+	var err error
+	call.Tool, err = Tool(payload.Text("tool_name"), payload["tool_input"], cmp.Or(payload.Text("cwd"), call.Project))
+	return call, err
+}
+
+// reply says all twice, as the CLI drops what is meant for the model.
+func reply(level verdict.Level, message string) agent.Object {
+	o := agent.Object{"user_message": agent.Quote(message), "agent_message": agent.Quote(message)}
+	if level != verdict.Warn {
+		o["permission"] = agent.Quote("deny")
+	}
+	return o
+}
+
+// Tool translates a call of one of Cursor's tools.
+func Tool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
+	keys := agent.Keys{
+		Command: []string{"command"},
+		Dir:     []string{"working_directory", "cwd"},
+		Path:    []string{"file_path", "path", "target_file"},
+		Content: []string{"content", "contents", "new_string"},
+		Old:     []string{"old_string"},
+		Glob:    []string{"glob"},
+		URL:     []string{"url"},
+	}
+	var kind effect.ToolKind
+	switch name {
+	case "Shell":
+		kind = effect.Shell
+	case "Read":
+		kind = effect.ReadFile
+	case "Write":
+		if kind = effect.WriteFile; len(agent.Arguments(input).Only("old_string", "edits")) > 0 {
+			kind = effect.EditFile // hooks get edits under this name too
+		}
+	case "Edit", "StrReplace":
+		kind = effect.EditFile
+	case "Delete":
+		kind = effect.DeleteFile
+	case "Grep":
+		kind = effect.Search
+	case "WebFetch":
+		kind = effect.Fetch
+	}
+	return keys.Tool(kind, name, input, cwd)
+}

@@ -1,0 +1,165 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/effect"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+// Dialect is how an agent speaks to its hook.
+type Dialect struct {
+	// Tool translates one call of a tool that starts in the folder cwd.
+	Tool ToolFunc
+
+	// Read takes a payload apart. The zero Call.Reply means the dialect's own.
+	Read func(payload Object, env xdg.Env) (Call, error)
+
+	Reply Reply
+}
+
+// ToolFunc gives a call of an agent's tool in the form that all agents share.
+// A tool that it does not know has the zero Kind, which is no error.
+type ToolFunc func(name string, input jsontext.Value, cwd string) (effect.Tool, error)
+
+// Call is what a hook is asked about.
+type Call struct {
+	Tool    effect.Tool
+	Session string
+	Project string // where the agent was started, if that is known apart from Tool.Dir
+	Reply   Reply  // set if another agent borrowed this one's hook
+}
+
+// Reply words an objection for an agent.
+type Reply struct {
+	Prompts bool   // the agent can put a question to the user
+	Silence string // what it needs to hear about a call that passes, which approves nothing
+
+	// Encode takes Warn, Deny and, if Prompts is set, Ask.
+	Encode func(level verdict.Level, message string) Object
+}
+
+// ParsePayload reads what an agent sends, which unlike a settings file is strict JSON.
+func ParsePayload(content []byte) (Object, error) {
+	var o Object
+	if err := json.Unmarshal(content, &o, lenient()); err != nil || o == nil {
+		return nil, &verdict.Problem{What: "it is not one JSON object"} // the error would quote it
+	}
+	return o, nil
+}
+
+// ReadCall reads the payload that Claude Code defined and most agents follow.
+func ReadCall(payload Object, tool ToolFunc) (Call, error) {
+	t, err := tool(payload.Text("tool_name"), payload["tool_input"], payload.Text("cwd"))
+	return Call{Tool: t, Session: payload.Text("session_id")}, err
+}
+
+// Keys are an agent's names for the arguments of its tools. In each list the
+// first that a call has counts.
+type Keys struct {
+	Command, Dir, Path, Content, Old, Glob, URL []string
+}
+
+// Tool fills in a call of a known kind of tool from its arguments.
+func (k Keys) Tool(kind effect.ToolKind, name string, input jsontext.Value, cwd string) (effect.Tool, error) {
+	t := effect.Tool{Kind: kind, Name: name, Dir: cwd}
+	if name == "" {
+		return t, &verdict.Problem{What: "it names no tool"}
+	}
+	args := Arguments(input)
+	if dir := args.first(k.Dir); filepath.IsAbs(dir) {
+		t.Dir = dir
+	} else if dir != "" {
+		t.Dir = filepath.Join(cwd, dir)
+	}
+	needed := "its path"
+	switch kind {
+	case "":
+		t.Dir = cwd
+		return t, nil
+	case effect.Shell, effect.PowerShell:
+		t.Command, needed = args.first(k.Command), "its command"
+		if t.Command == "" && args.hasText(k.Command) {
+			return t, nil
+		}
+	case effect.Patch:
+		t.Content, needed = args.first([]string{"command", "input", "patch", "patchText"}), "its patch"
+		if len(args) == 0 {
+			_ = json.Unmarshal(input, &t.Content, lenient()) // a freeform tool has only its text
+		}
+	case effect.Fetch:
+		t.URL, needed = args.first(k.URL), "its URL"
+	case effect.Search:
+		t.Path, t.Glob, t.Pattern = cmp.Or(args.first(k.Path), "."), args.first(k.Glob), args.Text("pattern")
+	default:
+		t.Path, t.Content, t.Old = args.first(k.Path), args.ofEdits(k.Content), args.ofEdits(k.Old)
+	}
+	if t.Command+t.Path+t.URL == "" && (kind != effect.Patch || t.Content == "") {
+		return t, fmt.Errorf("a call of %s lacks %s", name, needed)
+	}
+	return t, nil
+}
+
+// Arguments returns a tool's input, which some agents send as JSON within a string.
+func Arguments(input jsontext.Value) Object {
+	var text string
+	if input.Kind() == '"' && json.Unmarshal(input, &text, lenient()) == nil {
+		input = []byte(text)
+	}
+	args, _ := ParsePayload(input) // any other shape has no arguments
+	return args
+}
+
+func (o Object) first(keys []string) string {
+	for _, key := range keys {
+		if text := o.Text(key); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+func (o Object) hasText(keys []string) bool {
+	return len(keys) > 0 && o[keys[0]].Kind() == '"'
+}
+
+// ofEdits joins a text of the call with the same text of each of its edits.
+func (o Object) ofEdits(keys []string) string {
+	var edits []Object
+	if o["edits"] == nil || json.Unmarshal(o["edits"], &edits, lenient()) != nil {
+		return o.first(keys)
+	}
+	texts := make([]string, len(edits))
+	for i, edit := range edits {
+		texts[i] = edit.first(keys)
+	}
+	return o.first(keys) + strings.Join(texts, "\n")
+}
+
+// ShowsOnlyNames reads the output_mode of Claude Code's Grep and its imitations.
+func ShowsOnlyNames(input jsontext.Value) bool {
+	return Arguments(input).Text("output_mode") != "content"
+}
+
+// PreToolUse is the reply that Claude Code defined.
+func PreToolUse(level verdict.Level, message string) Object {
+	output := Object{"hookEventName": Quote("PreToolUse")}
+	if level != verdict.Warn {
+		output["permissionDecision"], output["permissionDecisionReason"] = Quote(level.String()), Quote(message)
+	}
+	if level != verdict.Deny { // the model is not shown why the user was asked
+		output["additionalContext"] = Quote(message)
+	}
+	reply := Object{"hookSpecificOutput": output.JSON()}
+	if level == verdict.Warn {
+		reply["systemMessage"] = Quote(message)
+	}
+	return reply
+}

@@ -1,0 +1,59 @@
+package gemini
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+// Without a terminal Gemini CLI waits for ever on a hook's question, and its
+// payload does not say whether it has one.
+func dialect() agent.Dialect {
+	return agent.Dialect{Tool: Tool, Read: readCall, Reply: agent.Reply{Encode: reply}}
+}
+
+func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {
+	call, err := agent.ReadCall(payload, Tool)
+	call.Project = payload.Text("cwd")
+	return call, err
+}
+
+func reply(level verdict.Level, message string) agent.Object {
+	if level == verdict.Warn {
+		return agent.Object{"systemMessage": agent.Quote(message)}
+	}
+	return agent.Object{"decision": agent.Quote("deny"), "reason": agent.Quote(message)}
+}
+
+// Tool translates a call of one of Gemini CLI's tools.
+func Tool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
+	keys := agent.Keys{
+		Command: []string{"command"},
+		Path:    []string{"file_path", "absolute_path"},
+		Content: []string{"content", "new_string"},
+		Old:     []string{"old_string"},
+		Glob:    []string{"include_pattern", "include"},
+		URL:     []string{"url", "prompt"}, // a prompt holds its URLs
+	}
+	var kind effect.ToolKind
+	switch name {
+	case "run_shell_command":
+		kind, keys.Dir = effect.Shell, []string{"dir_path", "directory"}
+	case "read_file":
+		kind = effect.ReadFile
+	case "write_file":
+		kind = effect.WriteFile
+	case "replace":
+		kind = effect.EditFile
+	case "grep_search", "search_file_content":
+		kind, keys.Path = effect.Search, []string{"dir_path", "path"}
+	case "web_fetch":
+		kind = effect.Fetch
+	}
+	tool, err := keys.Tool(kind, name, input, cwd)
+	tool.Names = kind == effect.Search && agent.Arguments(input)["names_only"].Kind() == 't'
+	return tool, err
+}

@@ -1,0 +1,60 @@
+package opencode
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+// OpenCode has plugins in place of hooks, so the other end is toerail's own
+// plugin, which can throw an error but cannot prompt.
+func dialect() agent.Dialect {
+	return agent.Dialect{
+		Tool:  Tool,
+		Read:  readCall,
+		Reply: agent.Reply{Encode: reply},
+	}
+}
+
+func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {
+	tool, err := Tool(payload.Text("tool"), payload["args"], payload.Text("cwd"))
+	return agent.Call{Tool: tool, Session: payload.Text("sessionID"), Project: payload.Text("cwd")}, err
+}
+
+func reply(level verdict.Level, message string) agent.Object {
+	return agent.Object{"decision": agent.Quote(level.String()), "reason": agent.Quote(message)}
+}
+
+// Tool translates a call of one of OpenCode's tools.
+func Tool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
+	keys := agent.Keys{
+		Command: []string{"command"},
+		Dir:     []string{"workdir"},
+		Path:    []string{"filePath", "path"},
+		Content: []string{"content", "newString"},
+		Old:     []string{"oldString"},
+		Glob:    []string{"include"},
+		URL:     []string{"url"},
+	}
+	var kind effect.ToolKind
+	switch name {
+	case "bash", "shell":
+		kind = effect.Shell
+	case "read":
+		kind = effect.ReadFile
+	case "write":
+		kind = effect.WriteFile
+	case "edit", "multiedit":
+		kind = effect.EditFile
+	case "apply_patch", "patch":
+		kind = effect.Patch
+	case "grep":
+		kind = effect.Search
+	case "webfetch":
+		kind = effect.Fetch
+	}
+	return keys.Tool(kind, name, input, cwd)
+}

@@ -1,0 +1,182 @@
+// Package hook answers an agent that is about to call a tool.
+package hook
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/journal"
+	"toerail/internal/secret"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+const (
+	// An agent runs a call whose hook timed out, so the hook gives up well before.
+	deadline = agent.HookTimeout * time.Second * 6 / 10
+	// recordDeadline keeps a stuck disk from using up the rest.
+	recordDeadline = time.Second
+
+	maxPayload = 32 << 20
+
+	// exitRefuse stops the call in every agent.
+	exitRefuse = 2
+)
+
+// The rules under which the hook objects to a call that it could not judge.
+const (
+	ruleInput    = "hook.input"
+	rulePolicy   = "hook.policy"
+	ruleDeadline = "hook.deadline"
+	ruleFailure  = "hook.failure"
+)
+
+// hook is one question from an agent.
+type hook struct {
+	agent    agent.Agent
+	env      xdg.Env
+	deadline time.Duration
+	judge    func(*place, effect.Tool) verdict.Verdict
+
+	// What is known so far, for an answer that cannot wait for the rest.
+	call  atomic.Pointer[agent.Call]
+	place atomic.Pointer[place]
+}
+
+// Main answers the payload on standard input, and returns the exit code.
+func Main(a agent.Agent) int {
+	h := &hook{agent: a, env: os.Environ(), deadline: deadline, judge: (*place).judge}
+	if _, err := io.WriteString(os.Stdout, h.answer(os.Stdin)); err != nil {
+		fmt.Fprintln(os.Stderr, "toerail: the hook could not answer:", err)
+		return exitRefuse
+	}
+	return 0
+}
+
+func (h *hook) answer(in io.Reader) string {
+	start := time.Now()
+	v, err := within(h.deadline, func() verdict.Verdict { return h.decide(in) })
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		v = unjudged(ruleDeadline, "judging it took too long", "split it into smaller calls")
+	} else if err != nil {
+		v = unjudged(ruleFailure, err.Error(), "")
+	}
+	call := cmp.Or(h.call.Load(), &agent.Call{})
+	entry, err := within(recordDeadline, func() journal.Entry { return h.record(call, v, start) })
+	if err == nil && entry.Approved {
+		v = verdict.Of()
+	}
+	reply := call.Reply
+	if reply.Encode == nil {
+		reply = h.agent.Dialect.Reply
+	}
+	if v.Level == verdict.Pass {
+		return reply.Silence
+	}
+	level := v.Level
+	if level == verdict.Ask && !reply.Prompts {
+		level = verdict.Deny
+	}
+	return string(reply.Encode(level, message(v, level, entry)).JSON()) + "\n"
+}
+
+// within returns what work does, unless it panics or overruns. Work that
+// overruns is left to end with the process.
+func within[T any](limit time.Duration, work func() T) (result T, err error) {
+	results, failures := make(chan T, 1), make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				failures <- fmt.Errorf("toerail failed (%v)", cause)
+			}
+		}()
+		results <- work()
+	}()
+	select {
+	case result = <-results:
+	case err = <-failures:
+	case <-time.After(limit):
+		err = os.ErrDeadlineExceeded
+	}
+	return result, err
+}
+
+func (h *hook) decide(in io.Reader) verdict.Verdict {
+	call, errInput := h.read(in)
+	if !filepath.IsAbs(call.Tool.Dir) {
+		cwd, _ := os.Getwd() // if it is gone, locate says so
+		call.Tool.Dir = filepath.Join(cwd, call.Tool.Dir)
+	}
+	h.call.Store(&call)
+	p, err := locate(h.env, cmp.Or(call.Project, call.Tool.Dir))
+	h.place.Store(p)
+	if errInput != nil {
+		return unjudged(ruleInput, "the hook's input is unreadable: "+errInput.Error(), "")
+	}
+	if err == nil {
+		p, err = p.withPolicy()
+		h.place.Store(p)
+	}
+	if err == nil {
+		return h.judge(p, call.Tool)
+	}
+	problem, _ := errors.AsType[*verdict.Problem](err)
+	v := unjudged(rulePolicy, "the policy is unreadable: "+err.Error(), cmp.Or(problem, &verdict.Problem{}).Remedy)
+	if p != nil { // what the built-in rules deny must not become a mere question
+		v = verdict.Of(append(v.Findings, h.judge(p, call.Tool).Findings...)...)
+	}
+	return v
+}
+
+func (h *hook) read(in io.Reader) (agent.Call, error) {
+	content, err := io.ReadAll(io.LimitReader(in, maxPayload+1))
+	if err != nil {
+		return agent.Call{}, err
+	}
+	if len(content) > maxPayload {
+		_, _ = io.Copy(io.Discard, in) // an agent may take a closed pipe for a failure, and go ahead
+		return agent.Call{}, fmt.Errorf("it is over %d MB", maxPayload>>20)
+	}
+	payload, err := agent.ParsePayload(content)
+	if err != nil {
+		return agent.Call{}, err
+	}
+	return h.agent.Dialect.Read(payload, h.env)
+}
+
+func unjudged(rule, why, advice string) verdict.Verdict {
+	return verdict.Of(verdict.Finding{Rule: rule, Level: verdict.Ask, What: "the call was not checked, as " + secret.Mask(why), Advice: advice})
+}
+
+// record journals the verdict, after using up any approval that lifts it.
+func (h *hook) record(call *agent.Call, v verdict.Verdict, start time.Time) journal.Entry {
+	p := h.place.Load()
+	if p == nil {
+		return journal.Entry{}
+	}
+	e := journal.Decision(h.agent.Name, call.Tool, v)
+	e.Project, e.Session, e.Inside = p.Workspace, call.Session, p.inside
+	e.Managed, e.Micros = p.Guard.Binds(v), time.Since(start).Microseconds()
+	if !p.loaded { // an approval must not stand in for managed rules that were not consulted
+		e.ID = ""
+	}
+	if p.inside {
+		_ = post(InboxPath, e) // the journal never changes a verdict
+		return e
+	}
+	if e.ID != "" {
+		journal.Approved(p.Dirs, &e)
+	}
+	if journal.Append(p.Dirs, e) != nil {
+		e.ID = "" // there is nothing that a person could approve
+	}
+	return e
+}

@@ -1,0 +1,91 @@
+package hook
+
+import (
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"toerail/internal/boundary"
+	"toerail/internal/journal"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+// InboxPath is the socket through which the hook inside a boundary reaches the journal.
+const InboxPath = boundary.RunDir + "/journal"
+
+const (
+	maxPosted = 256 << 10
+	// A run may post burst bytes at once and then rate bytes a second, so that
+	// the inside cannot quickly push older entries out of a bounded journal.
+	burst, rate = 1 << 20, 2 << 10
+	maxCharged  = 4 << 10 // the journal cuts long texts
+)
+
+// post hands an entry to the supervisor, and waits until it is recorded: the
+// run may end right after this call.
+func post(path string, e journal.Entry) error {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(recordDeadline))
+	e.Summary = e.Summary[:min(len(e.Summary), maxPosted/8)]
+	if _, err := conn.Write(e.AppendJSON(nil)); err != nil {
+		return err
+	}
+	if err := conn.CloseWrite(); err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, conn)
+	return err
+}
+
+// Inbox journals what one run's inside reports, none of which it trusts.
+type Inbox struct {
+	Dirs    xdg.Dirs
+	Project string
+
+	mu      sync.Mutex
+	paidOff time.Time // when the rate will have made up for all that was posted
+	flooded bool
+}
+
+// Serve takes one entry from a connection to InboxPath.
+func (in *Inbox) Serve(conn net.Conn) {
+	_ = conn.SetDeadline(time.Now().Add(recordDeadline))
+	content, err := io.ReadAll(io.LimitReader(conn, maxPosted))
+	var e journal.Entry
+	if err != nil || json.Unmarshal(content, &e) != nil || e.Verdict == 0 {
+		return
+	}
+	e = journal.Entry{
+		Kind: journal.Guard, Inside: true, Project: in.Project, Verdict: e.Verdict,
+		Agent: e.Agent, Session: e.Session, Tool: e.Tool, Dir: e.Dir, Summary: e.Summary, Findings: e.Findings, Micros: e.Micros,
+	}
+	if admitted, first := in.admit(min(len(content), maxCharged), time.Now()); first {
+		e = journal.Entry{Kind: journal.Boundary, Verdict: verdict.Deny, Project: in.Project, Path: InboxPath, Rule: "too many entries from inside: some are left out"}
+	} else if !admitted {
+		return
+	}
+	_ = journal.Append(in.Dirs, e) // which masks and bounds it
+}
+
+// admit charges for an entry. It also reports the run's first refusal.
+func (in *Inbox) admit(size int, now time.Time) (admitted, first bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.paidOff.Before(now) {
+		in.paidOff = now
+	}
+	if in.paidOff.Sub(now) > burst/rate*time.Second {
+		first, in.flooded = !in.flooded, true
+		return false, first
+	}
+	in.paidOff = in.paidOff.Add(time.Duration(size) * time.Second / rate)
+	return true, false
+}

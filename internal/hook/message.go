@@ -1,0 +1,49 @@
+package hook
+
+import (
+	"fmt"
+	"strings"
+
+	"toerail/internal/journal"
+	"toerail/internal/report"
+	"toerail/internal/verdict"
+)
+
+const maxFindings = 3
+
+// message words a verdict for the agent and its user. The agent is answered at
+// the level given, which is Deny for a question that it cannot put.
+func message(v verdict.Verdict, given verdict.Level, entry journal.Entry) string {
+	verbs := [...]string{verdict.Warn: "notes", verdict.Ask: "asks about this call", verdict.Deny: "refused this call"}
+	var lines []string
+	for i, f := range v.Findings[:min(len(v.Findings), maxFindings)] {
+		lead, rule := "toerail "+verbs[given], f.Rule
+		if i > 0 {
+			lead = "Also"
+		}
+		if !f.Origin.Builtin() {
+			rule += ", " + f.Origin.String()
+		}
+		lines = append(lines, fmt.Sprintf("%s [%s]: %s", lead, rule, f.What))
+		if f.Safer != "" {
+			lines = append(lines, "Safer: "+f.Safer)
+		}
+		if f.Advice != "" {
+			lines = append(lines, "Way forward: "+f.Advice)
+		}
+	}
+	approvable := entry.ID != "" && entry.Approvable() == nil
+	switch {
+	case v.Level == verdict.Warn:
+	case approvable && given == verdict.Ask:
+		lines = append(lines, "If no prompt appears, the user can approve it once, at their own terminal: toerail allow --once "+entry.ID)
+	case approvable && v.Level == verdict.Ask:
+		lines = append(lines, "Do not work around this. The user can approve it once, at their own terminal: toerail allow --once "+entry.ID)
+	case given == verdict.Deny:
+		lines = append(lines, "Do not work around this. If it is really wanted, ask the user to do it.")
+	}
+	for i, line := range lines {
+		lines[i] = report.Clean(line)
+	}
+	return strings.Join(lines, "\n")
+}
