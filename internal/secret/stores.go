@@ -1,6 +1,9 @@
 package secret
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Stores lists the files and folders, relative to the home folder, in which
 // programs on Linux and macOS keep credentials. Entries under .config/, .cache/,
@@ -72,4 +75,12 @@ var stores = []string{
 	".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json", ".local/share/amp/secrets.json", ".config/goose/secrets.yaml",
 	".config/Code/User/globalStorage", ".config/Cursor/User/globalStorage",
 	"Library/Application Support/Code/User/globalStorage", "Library/Application Support/Cursor/User/globalStorage",
+}
+
+// InStore reports whether a path, relative to the home folder, is one of the Stores or inside one.
+func InStore(rel string) bool {
+	return slices.ContainsFunc(stores, func(store string) bool {
+		rest, ok := strings.CutPrefix(rel, store)
+		return ok && (rest == "" || rest[0] == '/')
+	})
 }
