@@ -122,7 +122,7 @@ func (j *judgement) unsaved(name string, sel *shell.Selection) (work, bool) {
 
 // workPath resolves the links in a path but for the last, which is what git and rm act on.
 func (j *judgement) workPath(name string) string {
-	return path.Join(filepath.ToSlash(j.links.Real(path.Dir(name))), path.Base(name))
+	return path.Join(j.gitEntered(path.Dir(name)), path.Base(name))
 }
 
 // collectWork adds the work at or below name, that of nested repositories too.
@@ -173,3 +173,6 @@ func workSelected(sel *shell.Selection, root string, f workFile) bool {
 	}
 	return false
 }
+
+// gitEntered resolves all the links in a folder's path.
+func (j *judgement) gitEntered(dir string) string { return filepath.ToSlash(j.links.Real(dir)) }

@@ -90,7 +90,8 @@ func (j *judgement) earlierGit(r *repoState) gitSteps {
 	for _, e := range j.Effects[:j.index] {
 		switch e.Kind {
 		case effect.GitStage, effect.GitTrack, effect.GitUnstage, effect.GitCommit, effect.GitStash, effect.GitStashNew, effect.GitUnstash:
-			if root := gitScope(e, r); e.Call.Remote == "" && j.repoAt(e.Call.Dir) == r && shell.Known(root) {
+			root := gitScope(e, r)
+			if sure := shell.Known(root) && (e.Select == nil || !e.Select.Narrowed); sure && j.gitRepo(e) == r {
 				steps = append(steps, gitStep{e.Kind, j.workPath(root), e.Select})
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"toerail/internal/scan"
 )
@@ -106,15 +105,12 @@ func (s *executables) addConfig(path string, depth int) []string {
 	var hooks []string
 	included := map[string]bool{}
 	for _, e := range readConfig(path) {
-		value := e.Value
-		if rest, ok := strings.CutPrefix(value, "~/"); ok && s.home != "" {
-			value = from(s.home, rest)
-		}
+		value := inHome(s.home, e.Value)
 		switch {
 		case value == "":
 		case e.is("core", "hookspath"):
 			hooks = append(hooks, value)
-		case (e.is("include", "path") || e.Section == "includeif" && e.Key == "path") && !included[value]:
+		case e.includes() && !included[value]:
 			included[value] = true
 			dir, _ := filepath.Split(path)
 			hooks = append(hooks, s.addConfig(from(realPath(dir), value), depth+1)...)

@@ -1,0 +1,125 @@
+package effect
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/repo"
+	"toerail/internal/shell"
+)
+
+// temporary returns a key's value as -c sets it.
+func (g *gitCall) temporary(key string) string {
+	for _, entry := range slices.Backward(g.config) {
+		if name, value, _ := strings.Cut(entry, "="); strings.EqualFold(name, key) {
+			return value
+		}
+	}
+	return ""
+}
+
+// setting returns the value of a key, given in lower case, as the command would see it.
+func (g *gitCall) setting(key string) string {
+	if value := g.temporary(key); value != "" {
+		return value
+	}
+	for _, e := range slices.Backward(g.a.Effects) {
+		if e.Kind == GitConfigure && e.Target == key {
+			return e.Data
+		}
+	}
+	if !g.onDisk() {
+		return ""
+	}
+	configHome := cmp.Or(g.a.Env.Get("XDG_CONFIG_HOME"), filepath.Join(g.a.Home, ".config"))
+	files := []string{filepath.Join(configHome, "git/config"), filepath.Join(g.a.Home, ".gitconfig")}
+	if r, ok := g.repo(); ok {
+		files = append(files, filepath.Join(r.CommonDir, "config"))
+	}
+	return shell.Plain(repo.Setting(key, g.a.Home, files...))
+}
+
+const gitHooksKey = "core.hookspath"
+
+// temporaryPrograms follows the programs that -c names.
+func (g *gitCall) temporaryPrograms() {
+	for _, entry := range g.config {
+		key, value, _ := strings.Cut(entry, "=")
+		switch key = strings.ToLower(key); {
+		case key == gitHooksKey && (g.name == "commit" || g.name == "push"):
+			g.emit(Effect{Kind: GitSetProgram, Target: key, Data: value})
+		case gitNamesProgram(key):
+			g.c.Script(strings.TrimPrefix(value, "!"))
+		}
+	}
+}
+
+func (g *gitCall) configure() string {
+	words := g.operands
+	unset := g.has("--unset", "--unset-all")
+	if verb := g.operand(0); verb == "set" || verb == "unset" {
+		words, unset = words[1:], verb == "unset"
+	}
+	if len(words) == 0 || words[0] == "get" || len(words) == 1 && !unset || g.has("--get", "--get-all", "--get-regexp", "--get-urlmatch", "-l", "--list") {
+		return ""
+	}
+	e := Effect{Kind: GitConfigure, Target: strings.ToLower(words[0])}
+	if !unset {
+		e.Data = words[1]
+	}
+	g.emit(e)
+	if gitStartsProgram(e.Target, e.Data) {
+		e.Kind = GitSetProgram
+		g.emit(e)
+	}
+	return ""
+}
+
+// gitStartsProgram reports whether a setting changes the hooks, or has git run
+// something other than a usual editor, pager or helper.
+func gitStartsProgram(key, value string) bool {
+	switch {
+	case key == gitHooksKey:
+		return true
+	case value == "":
+		return false
+	case strings.HasPrefix(key, "alias.") || strings.HasPrefix(key, "submodule."):
+		return value[0] == '!'
+	case key == "init.templatedir" || strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path"):
+		return true
+	}
+	return gitNamesProgram(key) && !gitUsualProgram(value)
+}
+
+func gitNamesProgram(key string) bool {
+	section, _, _ := strings.Cut(key, ".")
+	switch section + path.Ext(key) {
+	case "core.fsmonitor", "core.sshcommand", "core.pager", "core.editor", "core.askpass", "core.gitproxy",
+		"core.alternaterefscommand", "sequence.editor", "credential.helper", "gpg.program", "gpg.defaultkeycommand",
+		"filter.clean", "filter.smudge", "filter.process", "diff.external", "diff.command", "diff.textconv",
+		"merge.driver", "difftool.cmd", "mergetool.cmd", "difftool.path", "mergetool.path", "interactive.difffilter",
+		"remote.uploadpack", "remote.receivepack", "uploadpack.packobjectshook", "hook.command", "trailer.cmd",
+		"trailer.command", "browser.cmd", "man.cmd", "sendemail.sendmailcmd":
+		return true
+	}
+	return section == "pager"
+}
+
+// gitUsualProgram reports whether a command is a well-known one, with nothing that would make it run another.
+func gitUsualProgram(command string) bool {
+	if strings.ContainsAny(command, ";&|`<>(!\n") || !shell.Known(command) || strings.Contains(strings.ToLower(command), "command") {
+		return false
+	}
+	name, _, _ := strings.Cut(strings.TrimPrefix(command, "/usr/bin/"), " ")
+	switch name {
+	case "true", "false", ":", "cat", "less", "more", "delta", "bat", "diff-so-fancy", "difft", "meld",
+		"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "hx", "code", "cursor", "subl", "zed", "notepad",
+		"ssh", "gpg", "gpg2", "ssh-keygen", "git-lfs",
+		"cache", "store", "osxkeychain", "libsecret", "manager", "manager-core", "wincred":
+		return true
+	}
+	return false
+}

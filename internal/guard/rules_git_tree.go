@@ -1,0 +1,182 @@
+package guard
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"toerail/internal/effect"
+	"toerail/internal/repo"
+	"toerail/internal/secret"
+	"toerail/internal/shell"
+	"toerail/internal/verdict"
+)
+
+// gitMade reports whether an earlier effect of one of the kinds made the work tree that holds dir.
+func (j *judgement) gitMade(e effect.Effect, dir string, kinds ...effect.Kind) bool {
+	return slices.ContainsFunc(j.Effects[:j.index], func(made effect.Effect) bool {
+		return slices.Contains(kinds, made.Kind) && made.Call.Remote == e.Call.Remote && workWithin(dir, made.Path)
+	})
+}
+
+// gitRepo returns the repository on this disk that an effect acts on, or nil.
+func (j *judgement) gitRepo(e effect.Effect) *repoState {
+	if e.Call.Remote != "" || j.gitMade(e, e.Call.Dir, effect.GitClone, effect.GitAddWorktree) {
+		return nil
+	}
+	return j.repoAt(e.Call.Dir)
+}
+
+// gitUnseen is the objection where gitRepo finds nothing: none if there is no
+// such repository or the call made it, and otherwise that it cannot be looked at.
+func (j *judgement) gitUnseen(e effect.Effect, what string) *objection {
+	o := &objection{what: what + ", in a repository that cannot be inspected", safer: e.Safer, path: e.Path}
+	switch {
+	case j.gitMade(e, e.Call.Dir, effect.GitClone, effect.GitAddWorktree):
+		return nil
+	case j.Offline:
+		o.level = verdict.Warn
+	case e.Call.Remote == "" && shell.Known(e.Call.Dir):
+		return nil
+	}
+	return o
+}
+
+// gitWork returns the work that an effect's paths cover; for unknown paths, all.
+func (j *judgement) gitWork(e effect.Effect, r *repoState) work {
+	name, sel := gitScope(e, r), e.Select
+	if !shell.Known(name) {
+		name, sel = r.root, nil
+	} else if name == e.Call.Dir { // git enters its folder, even through a link
+		name = j.gitEntered(name)
+	}
+	if sel != nil {
+		entered := *sel
+		entered.Root, sel = name, &entered
+	}
+	w, _ := j.unsaved(name, sel)
+	return w
+}
+
+// gitOwns reports whether a file is the repository's own, and not a nested one's.
+func (j *judgement) gitOwns(r *repoState, f workFile) bool {
+	return f.state&repo.Nested == 0 && j.repoAt(path.Dir(f.path)) == r
+}
+
+func (j *judgement) gitDiscard(e effect.Effect) *objection {
+	r := j.gitRepo(e)
+	if r == nil {
+		return j.gitUnseen(e, "discards any uncommitted changes")
+	}
+	lost := repo.Modified
+	if e.Kind == effect.GitReset {
+		lost |= repo.Staged
+	}
+	w := j.gitWork(e, r).without(func(f workFile) bool {
+		if f.state&lost == 0 || !j.gitOwns(r, f) {
+			return true
+		}
+		entry, _ := r.tracked().Lookup(r.relative(f.path))
+		return e.Kind == effect.GitTakeSide && entry.Stage != 0
+	})
+	switch {
+	case !w.empty():
+		return &objection{what: "discards the changes to " + w.describe(), safer: e.Safer, path: gitScope(e, r)}
+	case e.Kind == effect.GitReset && e.Path == "" && e.Select == nil:
+		return &objection{what: "resets the work tree; no uncommitted change is lost, and the reflog keeps earlier commits", path: r.root, level: verdict.Warn}
+	}
+	return nil
+}
+
+func (j *judgement) gitClean(e effect.Effect) *objection {
+	r := j.gitRepo(e)
+	if r == nil {
+		return j.gitUnseen(e, "deletes any untracked files")
+	}
+	if e.Kind == effect.GitCleanIgnored {
+		return j.gitCleanIgnored(e, r)
+	}
+	w := j.gitWork(e, r).without(func(f workFile) bool {
+		if e.Kind == effect.GitCleanNested {
+			return j.gitOwns(r, f)
+		}
+		return f.state != repo.Untracked || !j.gitOwns(r, f) || j.gitCleanSkips(e, r, f.path)
+	})
+	if w.empty() {
+		return nil
+	}
+	return &objection{what: "deletes " + w.describe(), safer: e.Safer, path: gitScope(e, r)}
+}
+
+// gitCleanSkips reports whether a file is in an untracked folder, which clean enters only with -d.
+func (j *judgement) gitCleanSkips(e effect.Effect, r *repoState, name string) bool {
+	folder := path.Dir(name)
+	if e.Recursive || folder == j.gitEntered(e.Call.Dir) || r.tracked() == nil {
+		return false
+	}
+	for range r.tracked().Under(r.relative(folder)) {
+		return false
+	}
+	return true
+}
+
+// gitCleanIgnored objects to the ignored files that no build brings back.
+func (j *judgement) gitCleanIgnored(e effect.Effect, r *repoState) *objection {
+	scope := gitScope(e, r)
+	if !shell.Known(scope) {
+		scope, e.Select = r.root, nil
+	}
+	scope = j.gitEntered(scope)
+	ignored, err := r.Ignored(r.relative(scope))
+	if err != nil {
+		return &objection{what: "deletes ignored files, which could not be listed", safer: e.Safer, path: scope}
+	}
+	for _, rel := range ignored {
+		f := workFile{path.Join(r.root, rel), repo.Untracked}
+		if strings.HasSuffix(rel, "/") || e.Select != nil && !workSelected(e.Select, scope, f) || j.gitCleanSkips(e, r, f.path) {
+			continue
+		}
+		if ext := path.Ext(rel); secret.FileName(path.Base(rel)) != secret.NotSecret || ext == ".tfstate" || ext == ".sqlite" || ext == ".sqlite3" {
+			return &objection{what: "deletes " + rel + ", which git ignores and so has no copy of", advice: "name the build folders to clean", path: f.path}
+		}
+	}
+	return nil
+}
+
+func (j *judgement) gitDropStash(e effect.Effect) *objection {
+	var stashed, applied, shifted bool
+	for _, before := range j.Effects[:j.index] {
+		if before.Call == nil || before.Call.Dir != e.Call.Dir {
+			continue
+		}
+		switch before.Kind {
+		case effect.GitUnstash:
+			applied = applied || before.Target == e.Target
+		case effect.GitStash:
+			stashed, applied = true, false
+		case effect.GitDropStash:
+			shifted, applied = true, false
+		}
+	}
+	if applied {
+		return nil
+	}
+	r := j.gitRepo(e)
+	if r == nil {
+		return j.gitUnseen(e, "drops stashed work")
+	}
+	o := &objection{what: "drops stashed work", safer: "git stash list", advice: "a stash that is left in place does no harm", path: r.root}
+	messages, ok := r.Stashes()
+	n, err := strconv.Atoi(e.Target)
+	switch {
+	case stashed || !ok:
+	case len(messages) == 0 || err == nil && (n < 0 || n >= len(messages)):
+		return nil
+	case e.Target == "":
+		o.what = "drops the whole stash: " + gitCount(len(messages), "entry")
+	case err == nil && !shifted:
+		o.what = "drops stash@{" + e.Target + "}, " + strconv.Quote(messages[n])
+	}
+	return o
+}
