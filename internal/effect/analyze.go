@@ -56,7 +56,10 @@ func (a *Analysis) variable(name string) (string, bool) {
 	return shell.Plain(value), value != ""
 }
 
-func (a *Analysis) add(e Effect) { a.Effects = append(a.Effects, e) }
+func (a *Analysis) add(e Effect) {
+	a.Effects = append(a.Effects, e)
+	a.disk.deletes = a.disk.deletes || e.Kind == Delete
+}
 
 func (a *Analysis) print(c *shell.Call, data string) {
 	if !shell.Known(data) {
@@ -70,14 +73,25 @@ type program func(a *Analysis, c *shell.Call) string
 // Run implements shell.Programs.
 func (a *Analysis) Run(c *shell.Call) string {
 	a.add(Effect{Kind: Start, Call: c})
+	if p := wrapperProgram(c.Name()); p != nil {
+		return p(a, c)
+	}
+	return a.catalogued(c)
+}
+
+// catalogued runs a call that wraps no other.
+func (a *Analysis) catalogued(c *shell.Call) string {
 	name := c.Name()
-	for _, part := range [...]func(string) program{wrapperProgram, fileProgram, dataProgram, gitProgram, serviceProgram, inlineProgram} {
+	for _, part := range [...]func(string) program{fileProgram, dataProgram, gitProgram, serviceProgram, inlineProgram} {
 		if p := part(name); p != nil {
 			return p(a, c)
 		}
 	}
 	return otherProgram(a, c)
 }
+
+// Builtin implements shell.Programs.
+func (a *Analysis) Builtin(c *shell.Call) { a.add(Effect{Kind: Start, Call: c}) }
 
 // Code implements shell.Programs.
 func (a *Analysis) Code(c *shell.Call, text string) {

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"os"
 	"path"
 
@@ -16,6 +17,7 @@ const maxScript = 1 << 20
 type scratchDisk struct {
 	files   map[string]string
 	folders map[string]bool
+	deletes bool // so what is on the disk now may be gone
 }
 
 // Read implements shell.Programs. The content of a file is a hole, unless the call wrote it.
@@ -56,6 +58,18 @@ func (a *Analysis) Write(c *shell.Call, name, data string, keep bool) {
 	a.remember(c, name, data)
 }
 
+// Pipe implements shell.Programs.
+func (a *Analysis) Pipe(c *shell.Call, name, data string) { a.remember(c, name, data) }
+
+// File implements shell.Programs.
+func (a *Analysis) File(name string) bool {
+	if a.Offline || a.disk.deletes {
+		return false
+	}
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0
+}
+
 // remember notes a file's content for the rest of the call.
 func (a *Analysis) remember(c *shell.Call, name, data string) {
 	if a.disk.files == nil {
@@ -87,10 +101,24 @@ func (a *Analysis) Folder(name string) bool {
 // run, whose text is therefore looked at.
 func (a *Analysis) Source(c *shell.Call, name string) string {
 	data := a.Read(c, name)
-	if h, ok := a.Holes.Only(data); !ok || h.Kind != shell.File || a.Offline || h.Remote != "" || secretFile(h.Name) {
-		return data
-	} else if text, err := safefile.Read(h.Name, maxScript); err == nil {
-		return shell.Plain(string(text))
+	if h, ok := a.Holes.Only(data); ok && h.Kind == shell.File && h.Remote == "" && !secretFile(h.Name) && !a.installed(h.Name) {
+		return cmp.Or(a.text(h.Name), data)
 	}
 	return data
+}
+
+// peek returns the text of a file that a program looks for by itself, or "".
+func (a *Analysis) peek(c *shell.Call, name string) string {
+	if data, ok := a.disk.files[c.Remote+name]; ok || c.Remote != "" {
+		return data
+	}
+	return a.text(name)
+}
+
+func (a *Analysis) text(name string) string {
+	if a.Offline {
+		return ""
+	}
+	text, _ := safefile.Read(name, maxScript) // what cannot be read cannot be followed
+	return shell.Plain(string(text))
 }

@@ -1,6 +1,46 @@
 package effect
 
-import "toerail/internal/shell"
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
 
-// otherProgram is any program that the catalogue does not know.
-func otherProgram(a *Analysis, _ *shell.Call) string { return a.Holes.Derived() }
+	"toerail/internal/shell"
+)
+
+// otherProgram is any program that the catalogue does not know: a local script,
+// which is followed, or something that does nothing we can see.
+func otherProgram(a *Analysis, c *shell.Call) string {
+	name := c.Path(c.Args[0])
+	if !strings.Contains(c.Args[0], "/") || !shell.Known(name) && a.disk.files[c.Remote+name] == "" {
+		return a.Holes.Derived()
+	}
+	text := a.Source(c, name)
+	first, _, _ := strings.Cut(text, "\n")
+	line, ok := strings.CutPrefix(first, "#!")
+	interpreter := strings.Fields(line)
+	switch {
+	case strings.ContainsRune(text, 0):
+		return a.Holes.Derived() // compiled
+	case !ok || len(interpreter) == 0:
+		return c.Script(text, c.Args...)
+	}
+	return c.Exec(slices.Concat(interpreter, c.Args)...)
+}
+
+// installed reports whether a script came with a tool. Those are long, are not
+// the agent's work, and do what the tool's name says.
+func (a *Analysis) installed(name string) bool {
+	for _, dir := range [...]string{"/usr/", "/bin/", "/sbin/", "/etc/", "/nix/", "/opt/homebrew/"} {
+		if strings.HasPrefix(name, dir) {
+			return true
+		}
+	}
+	switch path.Base(name) {
+	case "gradlew", "mvnw", "configure", "activate":
+		return true
+	}
+	inHome, ok := strings.CutPrefix(name, filepath.ToSlash(a.Home)+"/.")
+	return ok && !strings.Contains(inHome, "/worktrees/") || strings.Contains(name, "/node_modules/")
+}

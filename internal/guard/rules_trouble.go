@@ -1,3 +1,57 @@
 package guard
 
-var troubleRules = []Rule{}
+import (
+	"strings"
+	"unicode"
+
+	"toerail/internal/effect"
+	"toerail/internal/verdict"
+)
+
+var troubleRules = []Rule{
+	{
+		ID: "system.fork-bomb", Level: verdict.Deny,
+		Summary: "Starting processes without end",
+		Stops:   []string{":(){ :|:& };:", "f() { f & f; }; f", "while true; do sleep 100 & done"},
+		Passes:  []string{"f() { echo x | cat & }; f; f", "while true; do date; sleep 1; done"},
+		on:      []effect.Kind{effect.ForkBomb},
+		judge: func(*judgement, effect.Effect) *objection {
+			return &objection{what: "it would start processes without end, until the machine stalls", advice: "start a fixed number, and wait for them"}
+		},
+	},
+	{
+		ID: "shell.unparsed", Level: verdict.Ask,
+		Summary: "A command that is not valid shell and names a destructive program",
+		Stops:   []string{"for f (a b) rm -rf $f; fi"},
+		Passes:  []string{"echo 'unclosed"},
+		on:      []effect.Kind{effect.Unparsed},
+		judge: func(_ *judgement, e effect.Effect) *objection {
+			if name := destructiveWord(e.Data); name != "" {
+				return &objection{what: "the command cannot be parsed, and it names " + name, advice: "write it in plain bash syntax"}
+			}
+			return nil
+		},
+	},
+	{
+		ID: "shell.too-large", Level: verdict.Ask,
+		Summary: "A command that is too large or too deeply nested to be followed",
+		Stops:   []string{"a=xx; for i in {a..z} {a..z}; do a=$a$a; done"},
+		Passes:  []string{"for i in {1..1000000}; do echo $i; done"},
+		on:      []effect.Kind{effect.TooLarge},
+		judge: func(_ *judgement, e effect.Effect) *objection {
+			return &objection{what: "the command cannot be checked: " + e.Data, advice: "split it into smaller commands"}
+		},
+	},
+}
+
+// destructiveWord returns the first word of text that names a way to destroy something.
+func destructiveWord(text string) string {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }) {
+		switch strings.ToLower(word) {
+		case "rm", "rmtree", "rimraf", "shred", "unlink", "truncate", "dd", "mkfs", "wipefs", "chmod", "chown", "rsync",
+			"reset", "clean", "checkout", "restore", "push", "drop", "dropdb", "delete", "destroy", "prune", "flushall", "publish":
+			return word
+		}
+	}
+	return ""
+}

@@ -13,16 +13,22 @@ import (
 type Programs interface {
 	// Run is called for every program, and returns its standard output.
 	Run(c *Call) string
+	// Builtin is called for what the shell does itself.
+	Builtin(c *Call)
+	// Pipe says what reading path would give, for `<(...)`.
+	Pipe(c *Call, path, data string)
 	// Read returns the content of a file, for `< path`.
 	Read(c *Call, path string) string
 	// Source returns the commands in a file, for `. path`.
 	Source(c *Call, path string) string
 	// Write is called for `> path`, or for `>> path` with keep.
 	Write(c *Call, path, data string, keep bool)
-	// Code is called with every text that is about to be run as commands.
+	// Code is called with unknown text that stands where a command does.
 	Code(c *Call, text string)
 	// Folder reports whether cd to path would surely succeed.
 	Folder(path string) bool
+	// File reports whether a file is surely there.
+	File(path string) bool
 	// Trouble reports commands that could not be followed to their end.
 	Trouble(c *Call, kind Trouble, text string)
 }
@@ -62,6 +68,7 @@ type Call struct {
 
 	in    *interp
 	state *state
+	jobs  int
 }
 
 // Name is the program's name, without its folder or .exe.
@@ -100,7 +107,9 @@ func (c *Call) WithEnv(entries ...string) *Call {
 	next.state = c.state.clone()
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")
-		next.state.set(name, value)
+		v := text(value)
+		v.Exported = true
+		next.state.put(name, v)
 	}
 	return &next
 }

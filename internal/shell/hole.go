@@ -54,7 +54,10 @@ type Selection struct {
 }
 
 // Holes are the unknown values of one tool call.
-type Holes struct{ list []Hole }
+type Holes struct {
+	list []Hole
+	same map[string]string // the holes that are given out more than once
+}
 
 // New returns the text that stands for h.
 func (t *Holes) New(h Hole) string {
@@ -74,7 +77,22 @@ func (t *Holes) Derived(from ...string) string {
 			}
 		}
 	}
+	if len(holes) == 0 && len(t.list) > (lastHole-firstHole)/2 {
+		return t.shared("", Hole{Kind: Unknown}) // keep the rest for values that have a source
+	}
 	return t.New(Hole{Kind: Unknown, From: string(holes)})
+}
+
+func (t *Holes) unset(name string) string { return t.shared(name, Hole{Kind: Unset, Name: name}) }
+
+func (t *Holes) shared(key string, h Hole) string {
+	if t.same == nil {
+		t.same = map[string]string{}
+	}
+	if t.same[key] == "" {
+		t.same[key] = t.New(h)
+	}
+	return t.same[key]
 }
 
 // Known reports whether text has no hole.

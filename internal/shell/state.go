@@ -17,10 +17,11 @@ type state struct {
 	funcs       map[string]*syntax.Stmt
 	aliases     map[string]string
 	args        []string // $0, $1 and so on
+	pushed      []string // by pushd
 
 	errexit, nounset, dotglob, globstar bool
 
-	shared bool // the maps belong to another state too, and are copied before a write
+	shared bool // vars belongs to another state too, and is copied before a write
 }
 
 func (s *state) clone() *state {
@@ -31,7 +32,7 @@ func (s *state) clone() *state {
 
 func (s *state) own() {
 	if s.shared {
-		s.vars, s.funcs, s.aliases, s.shared = maps.Clone(s.vars), maps.Clone(s.funcs), maps.Clone(s.aliases), false
+		s.vars, s.shared = maps.Clone(s.vars), false
 	}
 }
 
@@ -48,10 +49,39 @@ func (s *state) put(name string, v expand.Variable) {
 	s.vars[name] = v
 }
 
+// restore gives a variable the value that it has in another state.
+func (s *state) restore(name string, from *state) {
+	if v, ok := from.vars[name]; ok {
+		s.put(name, v)
+	} else {
+		s.own()
+		delete(s.vars, name)
+	}
+}
+
+func with[V string | *syntax.Stmt](table map[string]V, name string, value V) map[string]V {
+	next := map[string]V{}
+	maps.Copy(next, table)
+	next[name] = value
+	return next
+}
+
+func (s *state) withFunction(name string, body *syntax.Stmt) *state {
+	s = s.clone()
+	s.funcs = with(s.funcs, name, body)
+	return s
+}
+
+func (s *state) withAlias(name, value string) *state {
+	s = s.clone()
+	s.aliases = with(s.aliases, name, value)
+	return s
+}
+
 func (s *state) assigned() map[string]string {
 	values := make(map[string]string, len(s.vars))
 	for name, v := range s.vars {
-		if v.Set {
+		if v.Set && syntax.ValidName(name) {
 			values[name] = v.String()
 		}
 	}
