@@ -54,9 +54,10 @@ func serviceProgram(name string) program {
 
 func (a *Analysis) useService(c *shell.Call, rows []serviceRow) string {
 	line := parseServiceLine(c.Args[1:])
-	if line.rehearsal() {
+	if serviceRehearsal(c) {
 		return a.Holes.Derived()
 	}
+	a.serviceStatements(c, line)
 	shown := a.serviceTransfers(c, line)
 	i := slices.IndexFunc(rows, func(r serviceRow) bool { return line.matches(r.match) })
 	if i < 0 || rows[i].kind == "" {
@@ -117,11 +118,18 @@ func parseServiceLine(words []string) serviceLine {
 	return line
 }
 
-// rehearsal reports whether the program only says what it would do.
-func (l serviceLine) rehearsal() bool {
-	return l.has("--help|-help|--dry-run|--dryrun|-dry-run|--dry|--what-if|--pretend|--preview-only|--generate-cli-skeleton") ||
-		len(l.options) > 0 && l.options[len(l.options)-1] == "-h" ||
-		len(l.words) > 0 && (l.words[0].text == "help" || l.words[len(l.words)-1].text == "help")
+// serviceRehearsal reports whether the program only says what it would do.
+func serviceRehearsal(c *shell.Call) bool {
+	own := c.Args[1:]
+	if i := slices.Index(own, "--"); i >= 0 {
+		own = own[:i]
+	}
+	if len(own) == 0 {
+		return false
+	}
+	last := own[len(own)-1]
+	return own[0] == "help" || last == "-h" || last == "help" && c.Name() == "aws" ||
+		parseServiceLine(own).has("--help|-help|--dry-run|--dryrun|-dry-run|--dry|--what-if|--pretend|--preview-only|--generate-cli-skeleton")
 }
 
 func (l serviceLine) has(globs string) bool {

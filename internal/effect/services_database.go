@@ -135,13 +135,7 @@ func mongoProgram(a *Analysis, c *shell.Call) string {
 	}
 	tokens := inlineTokens(strings.Join(scripts, "\n"), javaScript)
 	for i := range tokens {
-		next := ""
-		for _, t := range tokens[i:min(i+5, len(tokens))] {
-			if t.kind == tokenString {
-				break
-			}
-			next += t.text
-		}
+		next := codeAhead(tokens[i:], 5)
 		e := Effect{Kind: DropData, Call: c, Target: line.value("--host") + " " + line.operand(0)}
 		switch {
 		case serviceGlob(".dropDatabase(*|{dropDatabase:*", next):
@@ -156,4 +150,56 @@ func mongoProgram(a *Analysis, c *shell.Call) string {
 		a.add(e)
 	}
 	return a.Holes.Derived()
+}
+
+// serviceStatements follows the SQL or ORM code that a platform's or a framework's program is given.
+func (a *Analysis) serviceStatements(c *shell.Call, line serviceLine) {
+	name := c.Name()
+	if !serviceGlob("bq|wrangler|turso|pscale|heroku|fly|flyctl|supabase|prisma|wp|drush|aws|gcloud|rails|manage.py|django-admin|artisan|console|typeorm", name) {
+		return
+	}
+	sql := line.matches("... query|execute|execute-sql|*:query|*:sql|psql|pg:psql|connect|dbshell|dbconsole|execute-statement|start-query-execution") ||
+		line.matches("db shell") || name == "pscale"
+	if !sql && !line.matches("runner|r|console|c|shell|shell_plus|tinker") {
+		return
+	}
+	texts := append(line.values("--command|--sql|--execute|--query-string"), a.statementsIn(c, c.Stdin))
+	for _, word := range line.words {
+		if strings.ContainsAny(word.text, " .:") {
+			texts = append(texts, word.text)
+		}
+	}
+	if !sql {
+		a.runORM(c, strings.Join(texts, "\n"))
+		return
+	}
+	for _, file := range line.values("--file") {
+		texts = append(texts, a.Source(c, c.Path(file)))
+	}
+	a.runSQL(c, strings.Join(texts, "\n;"), "", false)
+}
+
+// runORM looks for a model that is emptied with no condition.
+func (a *Analysis) runORM(c *shell.Call, code string) {
+	tokens := inlineTokens(code, ruby)
+	for i, t := range tokens {
+		if t.kind == tokenName && t.text[0] >= 'A' && t.text[0] <= 'Z' && serviceGlob(
+			"*.delete_all*|*.destroy_all*|*.objects.all().delete(*|*.truncate(*|*.query().delete(*", codeAhead(tokens[i:], 10)) &&
+			!serviceGlob("*where*|*filter*", codeAhead(tokens[i:], 10)) {
+			a.add(Effect{Kind: DropData, Call: c, Detail: "deletes every row of " + t.text})
+			return
+		}
+	}
+}
+
+// codeAhead joins at most n tokens, up to a string.
+func codeAhead(tokens []inlineToken, n int) string {
+	var b strings.Builder
+	for _, t := range tokens[:min(n, len(tokens))] {
+		if t.kind == tokenString {
+			break
+		}
+		b.WriteString(t.text)
+	}
+	return b.String()
 }
