@@ -7,7 +7,7 @@ import (
 	"toerail/internal/verdict"
 )
 
-// effect is what an Entry does to the boundary.
+// effect is what an Entry does to the boundary or the guard.
 type effect uint8
 
 const (
@@ -22,9 +22,12 @@ const (
 	allowWrite
 	allowSocket
 	allowHost
+	guardLevel
+	guardException
+	guardRule
 )
 
-// Entry is one thing that a file or flag asks of the boundary.
+// Entry is one thing that a file or flag asks of the boundary or the guard.
 type Entry struct {
 	Key     string // such as sandbox.network.allowedDomains
 	Value   string // as written, less a proxy's password
@@ -40,7 +43,14 @@ type Entry struct {
 	text     string // a single value, or the reason for denying a host
 	relative bool   // a rule's path that holds under every working folder
 	shadowed bool
+
+	selectors []string // the guard's rules that it is about
+	level     verdict.Level
+	lowers    bool
+	rule      *CustomRule
 }
+
+func (e *Entry) isGuard() bool { return e.effect >= guardLevel }
 
 func (e *Entry) opensPath() bool {
 	return e.effect == allowRead || e.effect == allowWrite || e.effect == allowSocket
@@ -54,10 +64,10 @@ func (e *Entry) isProxy() bool {
 	return e.Key == keyProxyHTTP || e.Key == keyProxyHTTPS || e.Key == keyProxyExcept
 }
 
-// widens reports whether the entry could make the boundary weaker.
+// widens reports whether the entry could make the boundary or the guard weaker.
 func (e *Entry) widens() bool {
 	if e.effect == setValue {
 		return e.isProxy() || !e.isLock() && e.text == "true"
 	}
-	return e.opensPath() || e.effect == allowHost
+	return e.opensPath() || e.effect == allowHost || e.effect == guardException || e.lowers
 }

@@ -16,6 +16,7 @@ import (
 const (
 	maxNotices     = 20
 	maxSuggestions = 500
+	maxSuggested   = 100       // bytes in a name
 	maxExpansion   = 256 << 10 // bytes of paths made from {a,b}
 )
 
@@ -55,7 +56,7 @@ func (l *loader) interpret(s *Source) error {
 }
 
 func isSrt(root *Node) bool {
-	return root.Get("sandbox") == nil && root.Get("permissions") == nil &&
+	return root.Get("sandbox") == nil && root.Get("permissions") == nil && root.Get(keyGuard) == nil &&
 		(root.Get("network") != nil || root.Get("filesystem") != nil)
 }
 
@@ -166,6 +167,16 @@ func (f *fileReader) take(s setting) {
 			e.text = strconv.FormatBool(e.isLock()) // in doubt, the tighter value
 		}
 		f.add(e)
+	case keyLevels:
+		f.takeLevels(s)
+	case keyExceptions:
+		for _, node := range s.node.list() {
+			f.takeException(s, node)
+		}
+	case keyCustomRules:
+		for _, node := range s.node.list() {
+			f.takeCustomRule(s, node)
+		}
 	case keyMode:
 		f.oneOf(s, "default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
 	case keyNoBypass:

@@ -42,7 +42,7 @@ func (l *loader) limitByLinks() {
 		}
 	}
 	for _, e := range l.Entries {
-		if e.Target == "" || !anyWithin(links.Resolve(e.path.Base).Links, writable) {
+		if e.Target == "" || e.isGuard() || !anyWithin(links.Resolve(e.path.Base).Links, writable) {
 			continue
 		}
 		if e.Source.Scope.inRepository() {

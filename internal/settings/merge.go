@@ -42,7 +42,7 @@ func (s *Sandbox) add(e *Entry) {
 	path := PathRule{Path: e.path, Origin: e.Origin}
 	host := HostRule{Host: e.host, Origin: e.Origin, Reason: e.text}
 	switch e.effect {
-	case setValue:
+	case setValue, guardLevel, guardException, guardRule:
 	case denyRead:
 		s.DenyRead = append(s.DenyRead, path)
 	case denyWrite:

@@ -56,6 +56,14 @@ func (n *Node) text() string {
 	return n.Text
 }
 
+// texts returns the content of a list of strings.
+func (n *Node) texts() (texts []string) {
+	for _, item := range n.list() {
+		texts = append(texts, item.text())
+	}
+	return texts
+}
+
 // list returns an array's elements. A lone value stands for a list of one, so
 // that a deny written without brackets is still found.
 func (n *Node) list() []*Node {

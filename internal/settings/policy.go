@@ -2,7 +2,7 @@
 //
 // Each file becomes a tree (parse.go), and the tree a list of entries (file.go,
 // rules.go). Scope, locks, links and trust then mark entries as ignored, and
-// the rest are merged into a Sandbox.
+// the rest are merged into a Sandbox and a Guard.
 package settings
 
 import (
@@ -26,6 +26,10 @@ type Options struct {
 
 	// The flags: command-line scope, so managed locks bind them.
 	AllowHosts, AllowRead, AllowWrite []string
+
+	// Rules lists the guard's own rules. Without it ids go unchecked, and any
+	// level below deny is taken to lower one.
+	Rules func() []BuiltinRule
 }
 
 func (o Options) cleaned() Options {
@@ -44,7 +48,7 @@ type Policy struct {
 	Notices []verdict.Problem // what a run must say; none for a clean policy
 
 	Sources   []*Source // the files that exist, lowest rank first
-	Entries   []*Entry  // all that was asked of the boundary, ignored or not, in that order
+	Entries   []*Entry  // all that was asked, ignored or not, in that order
 	Widenings []*Entry  // the entries that need trust, given or not
 	Locks     Locks
 
@@ -64,6 +68,9 @@ func Load(o Options) (*Policy, error) {
 	if err := l.readAll(); err != nil {
 		return nil, err
 	}
+	if err := l.weighGuard(); err != nil {
+		return nil, err
+	}
 	l.limitByScope()
 	l.limitByLinks()
 	l.limitByLocks()
@@ -72,6 +79,7 @@ func Load(o Options) (*Policy, error) {
 		return nil, err
 	}
 	l.merge()
+	l.mergeGuard()
 	return l.Policy, nil
 }
 

@@ -73,6 +73,10 @@ const (
 	keyProxyExcept    = "sandbox.network.parentProxy.noProxy"
 	keySecretFiles    = "sandbox.credentials.files"
 	keySecretVars     = "sandbox.credentials.envVars"
+	keyGuard          = "guard"
+	keyLevels         = "guard.levels"
+	keyExceptions     = "guard.exceptions"
+	keyCustomRules    = "guard.rules"
 	credentialOptions = "mode extract onExtractNoMatch decode maskClaims maskDuplicates injectHosts"
 )
 
@@ -83,6 +87,8 @@ type schemaKey struct {
 
 var schema = []schemaKey{
 	{"$schema", anything}, {keyLockRules, boolean},
+
+	{keyGuard, section}, {keyLevels, table}, {keyExceptions, list}, {keyCustomRules, list},
 
 	{"permissions", section},
 	{keyAllow, list}, {keyAsk, list}, {keyDeny, list}, {keyDirectories, words},
@@ -136,7 +142,7 @@ func lookup(parent, name string) (schemaKey, bool) {
 // to be: a like one beside it, or else a like one elsewhere.
 func suggest(parent, name string) (path string, distance int) {
 	distance = len(name)/3 + 2
-	if len(name) > 100 {
+	if len(name) > maxSuggested {
 		return "", distance
 	}
 	_, name = splitKey(strings.ToLower(name))
@@ -175,9 +181,13 @@ func (f *fileReader) walk(object *Node, parent string, shadowed bool) {
 			f.unknown(node, parent)
 			continue
 		}
+		if key.path == keyGuard && f.Format == Claude {
+			f.say(node.Line, "guard counts only in toerail's own files", "move it to .toerail.json, or to toerail's policy.json")
+			continue
+		}
 		winner := last[node.Key]
 		if winner != node {
-			f.fault(winner.Line, fmt.Sprintf("%q is also on line %d, and a JSON reader keeps only one", node.Key, node.Line), "merge the two")
+			f.repeated(node, winner)
 		}
 		if !key.shape.fits(node) {
 			f.invalid(node.Line, fmt.Sprintf("%s must be %s", f.spell(key.path), key.shape), "correct the value")
@@ -194,6 +204,10 @@ func (f *fileReader) walk(object *Node, parent string, shadowed bool) {
 	}
 }
 
+func (f *fileReader) repeated(first, last *Node) {
+	f.fault(last.Line, fmt.Sprintf("%q is also on line %d, and a JSON reader keeps only one", first.Key, first.Line), "merge the two")
+}
+
 func (f *fileReader) unknown(node *Node, parent string) {
 	meant, distance := "", 0
 	if f.suggestions++; f.suggestions <= maxSuggestions {
@@ -201,8 +215,8 @@ func (f *fileReader) unknown(node *Node, parent string) {
 	}
 	// Claude Code has many keys of its own outside "sandbox", and gains more:
 	// there only a near miss, or one of our keys out of place, is a fault.
-	foreign := (f.Format == Claude || f.Format == Named) && !strings.HasPrefix(parent, "sandbox.")
-	if foreign && (meant == "" || distance > 2 || !worthMoving(meant)) {
+	foreign := (f.Format == Claude || f.Format == Named) && !strings.HasPrefix(parent, "sandbox.") && parent != keyGuard+"."
+	if foreign && (meant == "" || distance > 2 || !worthMoving(meant) || f.Format == Claude && strings.HasPrefix(meant, keyGuard)) {
 		return
 	}
 	remedy := "remove it"
@@ -210,7 +224,7 @@ func (f *fileReader) unknown(node *Node, parent string) {
 		if meantParent != parent {
 			name = f.spell(meant)
 		}
-		remedy = fmt.Sprintf("did you mean %q?", name)
+		remedy = didYouMean(name)
 	}
 	f.fault(node.Line, fmt.Sprintf("unknown key %q", f.spell(parent+node.Key)), remedy)
 }
