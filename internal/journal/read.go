@@ -1,0 +1,222 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+// maxLine is above the longest line that Append can write.
+const maxLine = 1 << 20
+
+// Cursor is how far the journal has been read. The zero Cursor is its start. It
+// may be stored as JSON, and stays right when files are rotated or deleted.
+type Cursor struct {
+	Version int              `json:"version"`
+	Offsets map[string]int64 `json:"offsets"` // by the hash of a file's first line
+}
+
+// Reader reads the journal in order of time, in constant memory.
+type Reader struct {
+	Dirs    xdg.Dirs
+	Filter  Filter
+	Cursor  Cursor // just past the last entry that was accepted
+	Damaged int    // how many lines were no entry, such as those that a crash tore
+}
+
+// Read hands over each matching entry past the Cursor, up to the present end or
+// the first error. Call it again for more. The entry is valid only during the call.
+func (r *Reader) Read(accept func(*Entry) error) error {
+	if r.Cursor.Version > version {
+		return newer("the journal's cursor", r.Cursor.Version)
+	}
+	var all []*stream
+	defer func() {
+		for _, s := range all {
+			s.close()
+		}
+	}()
+	offsets := map[string]int64{}
+	for _, name := range streams {
+		s := &stream{reader: r, wanted: r.Filter.mayMatch(name), needles: r.Filter.needles()}
+		all = append(all, s)
+		if err := s.open(Dir(r.Dirs), name, offsets); err != nil {
+			return err
+		}
+	}
+	r.Cursor = Cursor{version, offsets}
+	for {
+		var first *stream
+		for _, s := range all {
+			if err := s.fill(); err != nil {
+				return err
+			}
+			if s.ready && (first == nil || s.entry.Time.Before(first.entry.Time)) {
+				first = s
+			}
+		}
+		if first == nil {
+			return nil
+		}
+		if err := accept(&first.entry.Entry); err != nil {
+			return err
+		}
+		first.ready = false
+		first.commit()
+	}
+}
+
+func newer(what string, found int) error {
+	return &verdict.Problem{What: fmt.Sprintf("%s has version %d, from a newer toerail", what, found), Remedy: "upgrade toerail"}
+}
+
+// segment is one open file of a stream.
+type segment struct {
+	file *os.File
+	id   string
+}
+
+// stream reads one stream's files in turn, one entry ahead.
+type stream struct {
+	reader   *Reader
+	wanted   bool
+	needles  [][]byte
+	segments []segment
+	lines    *bufio.Reader // of segments[0], once it is begun
+	offset   int64
+	ready    bool
+	entry    struct {
+		Version int `json:"v"`
+		Entry
+	}
+}
+
+// open opens the growing file before it lists the others, so that a rotation in
+// between shows a file twice rather than never.
+func (s *stream) open(dir, name string, offsets map[string]int64) error {
+	growing, err := openSegment(filepath.Join(dir, name+extension))
+	if err != nil {
+		return err
+	}
+	add := func(seg segment) {
+		if _, seen := offsets[seg.id]; seen {
+			_ = seg.file.Close()
+		} else if seg.file != nil {
+			offsets[seg.id], s.segments = s.reader.Cursor.Offsets[seg.id], append(s.segments, seg)
+		}
+	}
+	paths, err := retired(dir, name)
+	for _, path := range paths {
+		seg, openErr := openSegment(path)
+		add(seg)
+		err = errors.Join(err, openErr)
+	}
+	add(growing)
+	return err
+}
+
+// openSegment returns no file for one that is gone, or has no whole line yet.
+func openSegment(path string) (segment, error) {
+	file, _, err := openRegular(path, os.O_RDONLY)
+	if err != nil {
+		return segment{}, unlessGone(err)
+	}
+	for lines := bufio.NewReader(io.LimitReader(file, maxLine)); ; {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			_ = file.Close()
+			if errors.Is(err, io.EOF) {
+				err = nil
+			}
+			return segment{}, err
+		}
+		if len(line) > 1 {
+			return segment{file, hash(line)[:16]}, nil
+		}
+	}
+}
+
+func (s *stream) close() {
+	for _, seg := range s.segments {
+		_ = seg.file.Close()
+	}
+}
+
+func (s *stream) commit() { s.reader.Cursor.Offsets[s.segments[0].id] = s.offset }
+
+// fill reads on to the next matching entry, if there is none waiting.
+func (s *stream) fill() error {
+	for s.wanted && !s.ready && len(s.segments) > 0 {
+		seg := s.segments[0]
+		if s.lines == nil {
+			s.offset = s.reader.Cursor.Offsets[seg.id]
+			info, err := seg.file.Stat()
+			if err != nil {
+				return err
+			}
+			rest := max(0, info.Size()-s.offset)
+			s.lines = bufio.NewReaderSize(io.NewSectionReader(seg.file, s.offset, rest), int(min(rest+1, maxLine)))
+		}
+		line, err := s.lines.ReadSlice('\n')
+		if errors.Is(err, io.EOF) { // a line without its end may still be being written
+			s.commit()
+			_ = seg.file.Close()
+			s.segments, s.lines = s.segments[1:], nil
+			continue
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+		if s.ready, err = s.decode(bytes.TrimSpace(line)); err != nil {
+			return err
+		}
+		s.offset += int64(len(line))
+	}
+	return nil
+}
+
+func (s *stream) decode(line []byte) (bool, error) {
+	if len(line) == 0 || s.rulesOut(line) {
+		return false, nil
+	}
+	s.entry.Version, s.entry.Entry = 0, Entry{}
+	err := json.Unmarshal(line, &s.entry)
+	switch {
+	case s.entry.Version > version:
+		return false, newer("a line of "+s.segments[0].file.Name(), s.entry.Version)
+	case err != nil || s.entry.Version != version || s.entry.Verdict == 0:
+		s.reader.Damaged++
+		return false, nil
+	}
+	return s.reader.Filter.matches(&s.entry.Entry), nil
+}
+
+// rulesOut spares most lines that do not match their decoding.
+func (s *stream) rulesOut(line []byte) bool {
+	rest, ours := bytes.CutPrefix(line, []byte(lineStart))
+	if !ours {
+		return false
+	}
+	for _, needle := range s.needles {
+		if !bytes.Contains(rest, needle) {
+			return true
+		}
+	}
+	f := &s.reader.Filter
+	if f.Since.IsZero() && f.Until.IsZero() {
+		return false
+	}
+	stamp, _, _ := bytes.Cut(rest, []byte{'"'})
+	var t time.Time
+	return t.UnmarshalText(stamp) == nil && !f.during(t)
+}
