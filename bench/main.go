@@ -28,6 +28,7 @@ var subjects = []subject{
 	{"build", 7, measureBuild},
 	{"download", 9, measureDownload},
 	{"memory", 3, measureMemory},
+	{"hook", 100, measureHook},
 }
 
 func main() { os.Exit(testbed.Isolate(run)) }

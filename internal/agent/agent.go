@@ -5,6 +5,7 @@ package agent
 import (
 	"toerail/internal/boundary"
 	"toerail/internal/settings"
+	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
 
@@ -24,6 +25,7 @@ type Run struct {
 	Workspace string
 	Cwd       string
 	Policy    *settings.Policy
+	Binary    string // toerail itself, outside
 
 	// Private is a folder for this agent and project alone, kept between runs
 	// and used by concurrent ones. It is hidden inside, except through Shares.
@@ -32,8 +34,9 @@ type Run struct {
 
 // Launch is how an agent is started inside the boundary.
 type Launch struct {
-	Argv  []string
-	Needs boundary.Needs
+	Argv    []string
+	Needs   boundary.Needs
+	Notices []verdict.Problem // what the user must be told
 
 	// Finish, if set, runs outside once nothing of this run is left alive. All
 	// that the inside could write is untrusted input to it.

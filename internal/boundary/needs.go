@@ -9,6 +9,7 @@ type Needs struct {
 	DropEnv []string
 	Shares  []Share
 	Files   []File
+	Inbox   string // a socket in RunDir that the supervisor serves
 }
 
 // Share shows the host's file or folder Source at Target. Shares nest by

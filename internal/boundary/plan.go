@@ -23,6 +23,7 @@ const (
 	Hide    Kind = "hide"    // a read-only folder with only the deeper steps in it
 	System  Kind = "system"  // the boundary's own /proc or /dev
 	Text    Kind = "text"    // a read-only file holding Content
+	Inbox   Kind = "inbox"   // a Unix socket that the supervisor serves
 	Link    Kind = "link"    // a symbolic link to Source
 	Mask    Kind = "mask"    // whatever is there cannot be read, changed or moved
 	Freeze  Kind = "freeze"  // whatever is there cannot be changed or moved

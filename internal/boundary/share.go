@@ -36,6 +36,9 @@ func (b *builder) addNeeds() {
 	for _, f := range b.Needs.Files {
 		b.put(Step{Kind: Text, Path: b.inside(f.Path), Content: f.Content, Exec: f.Exec, Why: whyNeeded})
 	}
+	if b.Needs.Inbox != "" {
+		b.put(Step{Kind: Inbox, Path: b.Needs.Inbox, Why: "the journal"})
+	}
 }
 
 // inside returns where path leads inside the boundary. The host's links count

@@ -17,6 +17,7 @@ import (
 	"toerail/internal/agent"
 	"toerail/internal/agent/all"
 	"toerail/internal/boundary"
+	"toerail/internal/hook"
 	"toerail/internal/pattern"
 	"toerail/internal/proxy"
 	"toerail/internal/report"
@@ -82,10 +83,16 @@ func prepareAgent(argv []string, here Place, policy *settings.Policy) (agent.Lau
 	if err := os.MkdirAll(private, 0o700); err != nil {
 		return agent.Launch{}, &verdict.Problem{What: err.Error(), Remedy: "point XDG_STATE_HOME at a writable folder"}
 	}
-	return known.Prepare(agent.Run{
-		Argv: argv, Env: here.Options.Env, Dirs: here.Options.Dirs,
+	binary, err := os.Executable()
+	if err != nil {
+		return agent.Launch{}, fmt.Errorf("cannot find toerail's own program, for the hook: %w", err)
+	}
+	start, err := known.Prepare(agent.Run{
+		Argv: argv, Binary: binary, Env: here.Options.Env, Dirs: here.Options.Dirs,
 		Workspace: here.Workspace.Root, Cwd: here.Workspace.Cwd, Policy: policy, Private: private,
 	})
+	start.Needs.Shares = append(start.Needs.Shares, boundary.Share{Source: binary, Target: agent.InsideBinary})
+	return start, err
 }
 
 func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch) (sandbox.Job, error) {
@@ -96,8 +103,12 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch) 
 	}
 	host := boundary.Observe(here.Options.Dirs, here.Options.Env)
 	host.Sockets = sandbox.HostSockets(policy.Sandbox.AllUnixSockets)
+	needs, err := withGuard(allNeeds(o, start.Needs), here, policy)
+	if err != nil {
+		return sandbox.Job{}, err
+	}
 	plan, err := boundary.Build(boundary.Request{
-		Host: host, Policy: policy, Workspace: here.Workspace, Program: start.Argv[0], Needs: allNeeds(o, start.Needs),
+		Host: host, Policy: policy, Workspace: here.Workspace, Program: start.Argv[0], Needs: needs,
 	})
 	if err != nil {
 		return sandbox.Job{}, err
@@ -110,17 +121,23 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch) 
 	if err != nil {
 		return sandbox.Job{}, err
 	}
-	for _, notice := range slices.Concat(policy.Notices, plan.Notices) {
+	for _, notice := range slices.Concat(policy.Notices, start.Notices, plan.Notices) {
 		notify(notice)
 	}
-	config := proxy.Config{Network: network, Env: host.Env}
+	known, _ := all.ByProgram(o.Argv)
+	refused := &refusals{here: here, agent: known.Name, seen: map[proxy.Refusal]bool{}}
+	config := proxy.Config{Network: network, Env: host.Env, Refused: refused.record}
 	if o.Debug {
 		describe(plan, network)
-		config.Refused = func(r proxy.Refusal) { report.Say(os.Stderr, r.Error()) }
+		config.Refused = func(r proxy.Refusal) {
+			report.Say(os.Stderr, r.Error())
+			refused.record(r)
+		}
 	}
 	return sandbox.Job{
 		Plan: plan, Argv: start.Argv, Cwd: here.Workspace.Cwd,
 		Network: network, Proxy: proxy.New(config), Published: published,
+		Inbox:    (&hook.Inbox{Dirs: dirs, Project: here.Workspace.Root}).Serve,
 		Layers:   filepath.Join(here.Workspace.CacheDir(host.Dirs), "layers"),
 		HostProc: policy.Sandbox.WeakerNested,
 		Notify:   notify,

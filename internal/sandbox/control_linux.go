@@ -37,7 +37,7 @@ type order struct {
 type eventKind int
 
 const (
-	eventReady   eventKind = iota + 1 // files: the network's, then the terminal if there is one
+	eventReady   eventKind = iota + 1 // files: the network's, then the inbox and the terminal if there are any
 	eventSocket                       // files: the socket, or none
 	eventStopped                      // Code is the signal
 	eventExited
@@ -46,11 +46,11 @@ const (
 
 // event is a message from process 1.
 type event struct {
-	Kind         eventKind
-	Code         int
-	Net          netState
-	Terminal     bool
-	What, Remedy string
+	Kind            eventKind
+	Code            int
+	Net             netState
+	Inbox, Terminal bool
+	What, Remedy    string
 }
 
 // maxFiles is the most descriptors that the kernel passes in one message.

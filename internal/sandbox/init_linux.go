@@ -70,8 +70,12 @@ func (in *inside) start() error {
 		ready.Net, files, err = setUpNetwork(s.Net)
 		networked <- err
 	}()
-	if err := errors.Join(buildRoot(s), <-networked); err != nil {
+	r := &root{setup: s}
+	if err := errors.Join(r.build(), <-networked); err != nil {
 		return err
+	}
+	if r.inbox != nil {
+		ready.Inbox, files = true, append(files, r.inbox)
 	}
 	// Our other threads keep their capabilities, so nothing may attach to them.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {

@@ -69,6 +69,8 @@ func applyLandlock(plan *boundary.Plan) error {
 	for _, s := range plan.Steps {
 		if s.Kind.Writable() || s.Kind == boundary.System {
 			err = errors.Join(err, r.allowPath(s.Path, folderRights))
+		} else if s.Kind == boundary.Inbox {
+			err = errors.Join(err, r.allowPath(s.Path, ll.AccessFSResolveUnix))
 		}
 	}
 	for _, path := range plan.Sockets {

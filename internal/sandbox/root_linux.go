@@ -23,19 +23,19 @@ type root struct {
 	scratch int   // holds the masks' stubs and the texts
 	sealed  []int // folders to make read-only once they are filled
 	texts   int
+	inbox   *os.File
 }
 
-func buildRoot(s setup) error {
+func (r *root) build() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return &verdict.Problem{What: "cannot mount in the new namespace: " + err.Error(), Remedy: namespaceRemedy}
 	}
-	r := &root{setup: s}
 	if err := r.makeScratch(); errors.Is(err, unix.ENOSYS) {
 		return &verdict.Problem{What: "this kernel lacks the mount calls that toerail uses", Remedy: "use Linux 5.12 or later"}
 	} else if err != nil {
 		return fmt.Errorf("cannot mount a tmpfs: %w", err)
 	}
-	for _, step := range s.Plan.Steps {
+	for _, step := range r.Plan.Steps {
 		if err := r.apply(step); err != nil {
 			return fmt.Errorf("cannot set up %s (%s): %w", step.Path, step.Kind, err)
 		}
@@ -80,6 +80,8 @@ func (r *root) apply(s boundary.Step) error {
 			}
 			return nil
 		})
+	case boundary.Inbox:
+		return r.inParent(rel, r.bindInbox)
 	case boundary.Mask, boundary.Freeze:
 		return r.cover(s.Kind, rel)
 	case boundary.System:

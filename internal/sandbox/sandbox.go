@@ -37,6 +37,8 @@ type Job struct {
 	Proxy     *proxy.Proxy
 	Published []net.Listener // on the host, each for the same port inside
 
+	Inbox func(net.Conn) // serves a connection to the plan's inbox, if it has one
+
 	Layers   string // a folder for what is written to warm caches
 	HostProc bool   // show the host's /proc where a new one cannot be mounted
 

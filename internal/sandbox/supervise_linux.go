@@ -116,6 +116,12 @@ func (s *supervisor) ready(ctx context.Context, e received) error {
 	if e.Terminal {
 		master, files = files[len(files)-1], files[:len(files)-1]
 	}
+	if e.Inbox {
+		if err := serveInbox(ctx, files[len(files)-1], s.job.Inbox); err != nil {
+			return err
+		}
+		files = files[:len(files)-1]
+	}
 	notices, err := serveNetwork(ctx, s.job.Proxy, e.Net, files, s.socket)
 	if err != nil {
 		return err

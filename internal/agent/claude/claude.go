@@ -23,6 +23,9 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if err != nil {
 		return agent.Launch{}, err
 	}
+	if err := r.RefuseFlags("--bare", "--safe-mode"); err != nil {
+		return agent.Launch{}, err
+	}
 	state, err := readState(r, dir)
 	if err != nil {
 		return agent.Launch{}, err
@@ -33,10 +36,11 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if !slices.Contains(needs.Hosts, apiHost+":443") {
 		state.skipOnboarding()
 	}
-	needs.Files = append(needs.Files, boundary.File{Path: settingsPath, Content: line.settings.Overlay(overrides(r, line)).JSON()})
+	hook, binaries := hookSettings(r, []scope{user, line.settings}, managed)
+	needs.Files = append(needs.Files, boundary.File{Path: settingsPath, Content: line.settings.Overlay(overrides(r, line)).Overlay(hook).JSON()})
 	needs.Files = append(needs.Files, withoutSandbox(managed)...)
-	needs.Shares = append(needs.Shares, localMarketplaces(r, dir)...)
-	needs.DropEnv = []string{scrubVariable, "CLAUDE_CODE_TMPDIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR"}
+	needs.Shares = slices.Concat(needs.Shares, binaries, localMarketplaces(r, dir))
+	needs.DropEnv = []string{scrubVariable, "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_TMPDIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR"}
 	needs.SetEnv = []string{
 		"CLAUDE_CONFIG_DIR=" + dir, // else the state file goes in the read-only home
 		"DISABLE_AUTOUPDATER=1",
@@ -52,7 +56,7 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if err := errors.Join(errLogin, errHistory, fill(r, f, user, state)); err != nil {
 		return agent.Launch{}, fmt.Errorf("preparing Claude Code's folder: %w", err)
 	}
-	return f.Launch(agent.Launch{Argv: line.argv, Needs: needs},
+	return f.Launch(agent.Launch{Argv: line.argv, Needs: needs, Notices: managedNotices(managed)},
 		login, state.account(), state.answers(r, line.headless), history, prompts{r})
 }
 

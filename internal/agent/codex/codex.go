@@ -28,8 +28,12 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if err := furnish(r, f, conf); err != nil {
 		return agent.Launch{}, err
 	}
-	l := agent.Launch{Argv: argv(r, conf, home)}
-	l.Needs = conf.needs(r.Env, r.Argv[1:])
+	l := agent.Launch{Needs: conf.needs(r.Env, r.Argv[1:])}
+	hook, err := addHook(r, f, &l)
+	if err != nil {
+		return l, err
+	}
+	l.Argv = slices.Insert(argv(r, conf, home), 1, hook...)
 	l.Needs.DropEnv = []string{"CODEX_SQLITE_HOME"}
 	for _, path := range append(conf.files(home, r.Dirs.Home), filepath.Join(r.Dirs.Home, ".agents", "skills")) {
 		l.Needs.Shares = append(l.Needs.Shares, r.ShowLinked(path)...)
@@ -61,8 +65,8 @@ func furnish(r agent.Run, f *agent.Folder, conf config) error {
 	hooks, errHooks := f.ReadUsers("hooks.json")
 	return errors.Join(err, errSettings, errHooks, f.Keep("thread-writer-locks"), r.ShowSetup(f, agent.Setup{
 		Known: append(agent.Entries(f.Outside, "skills/[^.]*", "*.config.toml"),
-			"hooks.json", "hooks", "prompts", "agents", "plugins", "themes", "packages"),
-		State: append(agent.Entries(f.Outside, "*.sqlite*", "*.jsonl"), "auth.json", ".credentials.json", "config.toml", "rules", "skills",
+			"hooks", "prompts", "agents", "plugins", "themes", "packages"),
+		State: append(agent.Entries(f.Outside, "*.sqlite*", "*.jsonl"), "auth.json", ".credentials.json", "config.toml", "hooks.json", "rules", "skills",
 			"sessions", "archived_sessions", "shell_snapshots", "memories", "worktrees", "log", "tmp", ".tmp"),
 		Text: append(settings, hooks...),
 	}))

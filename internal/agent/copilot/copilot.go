@@ -41,6 +41,10 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	l.Needs.Shares = append(r.ShowLinked(filepath.Join(r.Dirs.Home, ".agents", "skills")), unpacked(r, home)...)
 	l.Needs.SetEnv = []string{"COPILOT_AUTO_UPDATE=false", "COPILOT_PKG_CACHE_HOME=" + filepath.Join(home, packageCache)}
 	l.Needs.DropEnv = []string{"COPILOT_CACHE_HOME"}
+	if err := addHook(r, f, &l); err != nil {
+		return l, err
+	}
+	delete(state, "disableAllHooks") // older releases keep settings there
 	carriers := []agent.Carrier{history(r, home), answers(r)}
 	if account.used {
 		carriers = append(carriers, agent.Login{Name: stateFile, Pick: account.pick})
@@ -75,9 +79,10 @@ func furnish(r agent.Run, f *agent.Folder) error {
 		text = append(text, content...)
 	}
 	copied := []string{"settings.json", "permissions-config.json"}
-	return errors.Join(f.Copy(copied...), r.ShowSetup(f, agent.Setup{
-		Known: []string{"mcp-config.json", "lsp-config.json", "instructions", "hooks", "agents", "skills", "extensions", "installed-plugins"},
-		State: slices.Concat(copied, agent.Entries(f.Outside, "session-*", "*history*", "mcp-oauth*", "mcp-secrets*"), []string{stateFile, "logs"}),
+	hooks := slices.DeleteFunc(agent.Entries(f.Outside, "hooks/*"), func(name string) bool { return name == Installer().File })
+	return errors.Join(withHooksOn(f, copied[0]), f.Copy(copied[1]), r.ShowSetup(f, agent.Setup{
+		Known: append(hooks, "mcp-config.json", "lsp-config.json", "instructions", "agents", "skills", "extensions", "installed-plugins"),
+		State: slices.Concat(copied, agent.Entries(f.Outside, "session-*", "*history*", "mcp-oauth*", "mcp-secrets*"), []string{stateFile, "logs", "hooks"}),
 		Text:  text,
 	}))
 }

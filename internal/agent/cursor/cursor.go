@@ -39,7 +39,7 @@ func prepare(r agent.Run) (agent.Launch, error) {
 		if err != nil {
 			return l, err
 		}
-		setup := agent.Setup{Known: []string{"hooks.json", "hooks", "mcp.json", "rules", "commands", "skills", "agents", "plugins"}}
+		setup := agent.Setup{Known: []string{"hooks", "mcp.json", "rules", "commands", "skills", "agents", "plugins"}}
 		if err := errors.Join(f.Copy("cli-config.json"), r.ShowSetup(f, setup)); err != nil {
 			return l, err
 		}
@@ -47,6 +47,9 @@ func prepare(r agent.Run) (agent.Launch, error) {
 		switch dir {
 		case home:
 			carriers = append(carriers, chats(r))
+			if _, err := r.CoverHooks(Installer(), f, &l); err != nil {
+				return l, err
+			}
 		case config:
 			carriers = append(carriers, agent.Login{Name: "auth.json", Pick: func(o agent.Object) agent.Object {
 				return o.Pick("accessToken", "refreshToken", "apiKey")

@@ -29,8 +29,11 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	needs := providerNeeds(r, env, authType(config.trusted))
 	needs.Files = slices.Concat(config.covers, homeEnv)
 	needs.Shares = append(needs.Shares, r.ShowLinked(filepath.Join(home, ".agents", "skills"))...)
+	needs.Shares = append(needs.Shares, r.ShowInstalled(Installer(), config.inside)...)
 	needs.DropEnv = []string{"GEMINI_CLI_TRUSTED_FOLDERS_PATH"}
 	needs.SetEnv = []string{
+		// A project's .env fills in only what is unset.
+		"GEMINI_CLI_HOME=" + home, "GEMINI_CLI_SYSTEM_SETTINGS_PATH=" + config.system,
 		"GEMINI_SANDBOX=false", // beats every settings file
 		"NO_BROWSER=true",      // log in by pasting a code: a browser cannot call back in here
 	}

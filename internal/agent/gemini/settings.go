@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tailscale/hujson"
 
 	"toerail/internal/agent"
 	"toerail/internal/boundary"
@@ -20,6 +19,7 @@ type config struct {
 	inside  agent.Object // the user's settings, as the inside gets them
 	trusted agent.Object // merged from the files that the inside cannot write
 	covers  []boundary.File
+	system  string
 
 	// choosesLogin is set if no file names a way to log in, and the user's has
 	// no comments to lose when the choice is saved to it.
@@ -39,7 +39,7 @@ func readSettings(r agent.Run, dir string) (config, error) {
 	system := r.Dir("GEMINI_CLI_SYSTEM_SETTINGS_PATH", filepath.Join(systemDir(), settingsName))
 	defaults := r.Dir("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", filepath.Join(filepath.Dir(system), "system-defaults.json"))
 	user := filepath.Join(dir, settingsName)
-	var c config
+	c := config{system: system}
 	for _, path := range []string{defaults, user, system} {
 		layer, err := readObject(r, path)
 		if err != nil {
@@ -49,8 +49,14 @@ func readSettings(r agent.Run, dir string) (config, error) {
 			c.trusted = c.trusted.Overlay(layer)
 		}
 	}
-	c.inside = c.inside.Overlay(agent.Nested(agent.Encode(false), "security", "toolSandboxing"))
-	c.covers = slices.Concat(withoutSandbox(r, system), withoutSandbox(r, filepath.Join(r.Cwd, ".gemini", settingsName)))
+	c.inside = withHook(c.inside).Overlay(agent.Nested(agent.Encode(false), "security", "toolSandboxing"))
+	for _, path := range []string{system, filepath.Join(r.Cwd, ".gemini", settingsName)} {
+		cover, err := r.Without(path, unwanted)
+		if err != nil {
+			return c, err
+		}
+		c.covers = append(c.covers, cover...)
+	}
 	content, _ := r.ReadNamed(user)
 	c.choosesLogin = authType(c.inside) == "" && (content == nil || jsontext.Value(content).IsValid())
 	return c, nil
@@ -66,21 +72,6 @@ func readObject(r agent.Run, path string) (agent.Object, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return o, nil
-}
-
-// withoutSandbox covers a file that outranks the user's, if it turns on the
-// sandbox around each tool. No variable or flag overrules that setting.
-func withoutSandbox(r agent.Run, path string) []boundary.File {
-	o, err := readObject(r, path)
-	if on := o.Object("security")["toolSandboxing"]; err != nil || on == nil || on.Kind() == 'f' {
-		return nil // Gemini CLI reports a broken file itself
-	}
-	content, _ := r.ReadNamed(path)
-	value, err := hujson.Parse(content)
-	if err != nil || value.Patch([]byte(`[{"op":"replace","path":"/security/toolSandboxing","value":false}]`)) != nil {
-		return nil
-	}
-	return []boundary.File{{Path: path, Content: value.Pack()}}
 }
 
 // withoutSandboxFlag cancels -s or --sandbox with a later flag, which wins.

@@ -23,6 +23,9 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	providers := user.providers(r)
 	l := agent.Launch{Argv: r.Argv, Needs: user.needs(r, providers)}
 	l.Needs.SetEnv = []string{"OPENCODE_DISABLE_AUTOUPDATE=1"}
+	if err := addHook(r, &l); err != nil {
+		return l, err
+	}
 	shown := []string{filepath.Join(r.Dirs.Cache, "opencode", "packages")}
 	for _, name := range []string{".agents/skills", ".claude/CLAUDE.md", ".claude/skills"} {
 		shown = append(shown, filepath.Join(r.Dirs.Home, name))

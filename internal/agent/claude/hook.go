@@ -1,0 +1,61 @@
+package claude
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"toerail/internal/agent"
+	"toerail/internal/boundary"
+	"toerail/internal/verdict"
+)
+
+// hookVariables are those with which a project's env could skip or wrap the hook.
+var hookVariables = []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SHELL_PREFIX"}
+
+// hookSettings puts the hook in the command-line scope. trusted are the user's
+// scopes, lowest first. Claude Code runs a command once however many scopes
+// name it, so an installed hook's path is used again.
+func hookSettings(r agent.Run, trusted, managed []scope) (agent.Object, []boundary.Share) {
+	var files []agent.Object
+	for _, s := range slices.Concat(managed, trusted) {
+		files = append(files, s.Object)
+	}
+	for _, path := range r.ProjectFiles(filepath.Join(".claude", "settings*.json")) {
+		files = append(files, readScope(r, path).Object)
+	}
+	in, binary := Installer(), agent.InsideBinary
+	shares := r.ShowInstalled(in, files...)
+	if len(shares) > 0 && slices.ContainsFunc(slices.Concat(managed, trusted), func(s scope) bool { return !s.exposed && in.Installed(s.JSON()) }) {
+		binary = shares[0].Target
+	}
+
+	env := agent.Object{}
+	for _, name := range hookVariables {
+		env[name] = agent.Quote("")
+	}
+	const prefix = "CLAUDE_CODE_SHELL_PREFIX" // the user's own stands
+	env[prefix] = agent.Quote(r.Env.Get(prefix))
+	for _, s := range trusted {
+		if !s.exposed {
+			maps.Copy(env, s.Object.Object("env").Only(prefix))
+		}
+	}
+	settings, _ := in.WithEntry(agent.Object{"disableAllHooks": agent.Encode(false), "env": env.JSON()}, in.Entry(binary))
+	return settings, shares
+}
+
+// managedNotices says if an administrator's settings keep the hook from running.
+func managedNotices(managed []scope) []verdict.Problem {
+	installed := slices.ContainsFunc(managed, func(s scope) bool { return Installer().Installed(s.JSON()) })
+	for _, s := range managed {
+		if s.Object["disableAllHooks"].Kind() == 't' || s.Object["allowManagedHooksOnly"].Kind() == 't' && !installed {
+			return []verdict.Problem{{
+				Origin: verdict.Origin{File: s.path},
+				What:   "managed settings keep the guard's hook from running; the boundary holds without it",
+				Remedy: "ask your administrator to allow hooks, or to install toerail's as a managed one",
+			}}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,43 @@
+package codex
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+)
+
+// addHook writes the stand-in's hooks.json, and returns the flags that switch
+// hooks on and approve this one alone. Flags outrank a project's settings.
+func addHook(r agent.Run, f *agent.Folder, l *agent.Launch) ([]string, error) {
+	in := Installer()
+	entry := in.Entry(agent.InsideBinary)
+	at, err := r.CoverHooks(in, f, l)
+	if err != nil {
+		return nil, err
+	}
+	state := fmt.Sprintf(`={enabled=true,trusted_hash="sha256:%x"}`, approvalHash(entry))
+	resolved, _ := filepath.EvalSymlinks(f.Outside) // if it exists, Codex may know it by that name
+	var states []string
+	for _, dir := range slices.Compact([]string{f.Outside, resolved}) {
+		if dir != "" {
+			states = append(states, string(agent.Quote(fmt.Sprintf("%s:pre_tool_use:%d:0", filepath.Join(dir, in.File), at)))+state)
+		}
+	}
+	return []string{"-c", "features.hooks=true", "-c", "hooks.state={" + strings.Join(states, ",") + "}"}, nil
+}
+
+// approvalHash is what Codex saves when the user approves an entry with one
+// hook: the hash of the entry as canonical JSON, with its defaults filled in.
+func approvalHash(entry jsontext.Value) [sha256.Size]byte {
+	group, _ := agent.ParseObject(entry)                                    // our own
+	hook, _ := agent.ParseObject(group["hooks"][1 : len(group["hooks"])-1]) // the list's only member
+	hook["async"] = agent.Encode(false)
+	group["event_name"], group["hooks"] = agent.Quote("pre_tool_use"), agent.Encode([]jsontext.Value{hook.JSON()})
+	return sha256.Sum256(group.JSON())
+}

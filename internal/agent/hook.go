@@ -1,0 +1,147 @@
+package agent
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tailscale/hujson"
+
+	"toerail/internal/boundary"
+	"toerail/internal/pattern"
+	"toerail/internal/verdict"
+)
+
+// InsideBinary is where toerail itself is, inside an agent's boundary.
+const InsideBinary = boundary.RunDir + "/toerail"
+
+// Entries returns the list of hooks that toerail's belongs in.
+func (in Installer) Entries(file Object) []jsontext.Value {
+	var entries []jsontext.Value
+	_ = json.Unmarshal(file.Object("hooks")[in.Event], &entries, lenient()) // anything else is no list
+	return entries
+}
+
+// WithEntry returns a copy of a file of hooks that has entry where it had an
+// installed hook of toerail's, or else last. It also returns that index.
+func (in Installer) WithEntry(file Object, entry jsontext.Value) (Object, int) {
+	entries := in.Entries(file)
+	at := slices.IndexFunc(entries, func(e jsontext.Value) bool {
+		var group struct {
+			Hooks []struct{} `json:"hooks"`
+		}
+		// The user's own hooks may have joined the group.
+		return in.Binary(e) != "" && json.Unmarshal(e, &group, lenient()) == nil && len(group.Hooks) <= 1
+	})
+	if at < 0 {
+		at, entries = len(entries), append(entries, nil)
+	}
+	entries[at] = entry
+	hooks := file.Object("hooks")
+	hooks[in.Event] = Encode(entries)
+	file = union(file, Object{"hooks": hooks.JSON()})
+	if in.Versioned && file["version"] == nil {
+		file["version"] = jsontext.Value("1")
+	}
+	return file, at
+}
+
+// ShowInstalled shows toerail wherever these files' hooks look for it, as a
+// hook that is missing stops every call.
+func (r Run) ShowInstalled(in Installer, files ...Object) []boundary.Share {
+	var shares []boundary.Share
+	for _, file := range files {
+		for _, entry := range in.Entries(file) {
+			path := filepath.Clean(in.Binary(entry))
+			if !filepath.IsAbs(path) || pattern.Within(path, boundary.RunDir) || r.Exposed(path) {
+				continue
+			}
+			// The name may come from the project, so it covers nothing but a program.
+			if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+				shares = append(shares, boundary.Share{Source: r.Binary, Target: path})
+			}
+		}
+	}
+	return shares
+}
+
+// ProjectFiles returns the existing files of these names, in each folder from
+// the current one up to the workspace.
+func (r Run) ProjectFiles(names ...string) []string {
+	var paths []string
+	for dir := r.Cwd; r.InWorkspace(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		for _, name := range Entries(dir, names...) {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
+
+// Without covers a project's settings file with a copy that lacks some members,
+// for an agent in which nothing outranks that file. unwanted names them by JSON
+// pointer. There is no cover if it names none.
+func (r Run) Without(path string, unwanted func(Object) []string) ([]boundary.File, error) {
+	content, err := r.ReadNamed(path)
+	if content == nil && err == nil {
+		return nil, nil
+	}
+	var settings Object
+	if err == nil {
+		settings, err = ParseObject(content)
+	}
+	var cover []boundary.File
+	if pointers := unwanted(settings); err == nil && len(pointers) > 0 {
+		cover, err = coverWithout(path, content, pointers)
+	}
+	if err != nil { // the agent may still make something of it
+		return nil, &verdict.Problem{
+			What:   fmt.Sprintf("cannot tell whether %s switches the hook off: %v", path, err),
+			Remedy: "make it a regular file of valid JSON, with no key twice",
+		}
+	}
+	return cover, nil
+}
+
+func coverWithout(path string, content []byte, pointers []string) ([]boundary.File, error) {
+	value, err := hujson.Parse(append(content, '\n'))
+	if err != nil {
+		return nil, err
+	}
+	patch := make([]string, len(pointers))
+	for i, pointer := range pointers {
+		patch[i] = `{"op":"remove","path":` + string(Quote(pointer)) + `}`
+	}
+	if err := value.Patch([]byte("[" + strings.Join(patch, ",") + "]")); err != nil {
+		return nil, err
+	}
+	target, err := filepath.EvalSymlinks(path) // a link cannot be covered
+	return []boundary.File{{Path: target, Content: value.Pack()}}, err
+}
+
+// CoverHooks gives the stand-in a read-only copy of the user's file of hooks
+// that has toerail's in it, and returns the index of that entry.
+func (r Run) CoverHooks(in Installer, f *Folder, l *Launch) (int, error) {
+	path := filepath.Join(f.Outside, in.File)
+	file, err := parsed(f.ReadUsers(in.File))
+	if err != nil {
+		return 0, fmt.Errorf("reading %s: %w", path, err)
+	}
+	file, at := in.WithEntry(file, in.Entry(InsideBinary))
+	l.Needs.Files = append(l.Needs.Files, boundary.File{Path: path, Content: file.JSON()})
+	l.Needs.Shares = append(l.Needs.Shares, r.ShowInstalled(in, file)...)
+	return at, nil
+}
+
+// RefuseFlags refuses a run with one of these flags, under which the agent skips every hook.
+func (r Run) RefuseFlags(flags ...string) error {
+	for _, flag := range flags {
+		if HasWord(r.Argv[1:], flag, flag+"=true") {
+			return &verdict.Problem{What: "with " + flag + " the agent would skip the guard's hook", Remedy: "leave " + flag + " out"}
+		}
+	}
+	return nil
+}

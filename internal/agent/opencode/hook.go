@@ -1,0 +1,28 @@
+package opencode
+
+import (
+	"crypto/rand"
+	"fmt"
+
+	"toerail/internal/agent"
+	"toerail/internal/boundary"
+)
+
+const inlineSettings = "OPENCODE_CONFIG_CONTENT"
+
+// addHook names the plugin in the settings that outrank the project's. A
+// project's plugin may replace one of the same name, so this one's is new in each run.
+func addHook(r agent.Run, l *agent.Launch) error {
+	inline, err := agent.ParseObject([]byte(r.Env.Get(inlineSettings)))
+	if err != nil {
+		return fmt.Errorf("%s is not a JSON object", inlineSettings)
+	}
+	in, path := Installer(), boundary.RunDir+"/toerail-"+rand.Text()[:10]+".js"
+	inline = inline.Overlay(agent.Object{"plugin": agent.Encode([]string{"file://" + path})})
+	l.Needs.SetEnv = append(l.Needs.SetEnv, inlineSettings+"="+string(inline.JSON()), "OPENCODE_PURE=0")
+	l.Needs.Files = append(l.Needs.Files, boundary.File{Path: path, Content: in.Plugin(agent.InsideBinary)})
+	if installed, _ := r.ReadNamed(in.Path(r)); in.Installed(installed) {
+		l.Needs.Files = append(l.Needs.Files, boundary.File{Path: in.Path(r), Content: []byte("export const Toerail = async () => ({})\n")})
+	}
+	return r.RefuseFlags("--pure")
+}
