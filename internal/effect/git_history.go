@@ -180,6 +180,9 @@ func (g *gitCall) worktree() string {
 		g.a.madeFolder(dir)
 		g.emit(Effect{Kind: GitAddWorktree, Path: dir})
 	case g.operand(0) == "remove" && g.forced():
+		if r, ok := g.repo(); ok {
+			dir = cmp.Or(shell.Plain(filepath.ToSlash(r.WorktreeNamed(g.operand(1)))), dir)
+		}
 		g.emit(Effect{Kind: GitRemoveWorktree, Path: dir, Safer: g.spell("worktree", "remove", g.operand(1))})
 	}
 	return ""
@@ -213,14 +216,18 @@ func (g *gitCall) nested() string {
 		return out
 	case g.forced() && verb == "deinit":
 		for _, dir := range g.submodules(g.operands[1:]) {
-			g.emit(Effect{Kind: GitRemoveWorktree, Path: dir})
+			g.emit(Effect{Kind: GitRemoveWorktree, Path: dir, Safer: g.spell("submodule", "deinit", dir)})
 		}
 	case g.forced() && verb == "update":
-		for _, dir := range g.submodules(g.operands[1:]) {
-			g.a.add(Effect{Kind: GitReset, Call: g.in(dir), Path: dir, Safer: g.spell("submodule", "update")})
-		}
+		g.resetSubmodules(g.operands[1:])
 	}
 	return ""
+}
+
+func (g *gitCall) resetSubmodules(specs []string) {
+	for _, dir := range g.submodules(specs) {
+		g.a.add(Effect{Kind: GitReset, Call: g.in(dir), Path: dir, Safer: g.spell("submodule", "foreach", "git", "stash")})
+	}
 }
 
 // submodules returns the folders of those that specs name, or of all.

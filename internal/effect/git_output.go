@@ -15,6 +15,9 @@ const (
 	gitChanges = "uncommitted changes"
 )
 
+// GitOldVersion names the hole that stands for a file as git has it stored.
+const GitOldVersion = "a stored version"
+
 // gitQueryNamed returns the commands that matter only for what they print.
 func gitQueryNamed(name string) gitCommand {
 	switch name {
@@ -131,14 +134,18 @@ func (g *gitCall) contents(names []string) string {
 
 // show takes an old version of a secret file for the file. Any other is not what is on the disk.
 func (g *gitCall) show() string {
-	var names []string
+	var out string
 	for _, object := range g.operands {
 		name := object[strings.LastIndexByte(object, ':')+1:]
-		if name != object && secret.FileName(path.Base(name)) != secret.NotSecret && (g.name == "show" || !g.has("-e", "-t", "-s")) {
-			names = append(names, name)
+		switch {
+		case name == object || g.name == "cat-file" && g.has("-e", "-t", "-s"):
+		case secret.FileName(path.Base(name)) != secret.NotSecret:
+			out += g.contents([]string{name})
+		default:
+			out += g.a.Holes.New(shell.Hole{Kind: shell.Unknown, Name: GitOldVersion})
 		}
 	}
-	return g.contents(names)
+	return out
 }
 
 func (g *gitCall) grep() string {

@@ -73,6 +73,9 @@ func (g *gitCall) reset() string {
 	case g.has("--hard"):
 		again := g.spell(append([]string{"reset", "--hard"}, g.operands...)...)
 		g.emit(Effect{Kind: GitReset, Target: g.operand(0), Safer: g.spell("stash", "push") + " && " + again})
+		if g.has("--recurse-submodules") {
+			g.resetSubmodules(nil)
+		}
 	case !g.has("--soft", "--keep"):
 		_, specs := g.treeAndPaths()
 		g.onPathsOrAll(Effect{Kind: GitUnstage}, specs)

@@ -41,7 +41,7 @@ func (j *judgement) gitDeleteRef(e effect.Effect) *objection {
 	if r == nil {
 		return j.gitUnseen(e, "deletes "+name+", merged or not")
 	}
-	o := &objection{safer: e.Safer, path: r.root}
+	o := &objection{safer: cmp.Or(e.Safer, "git branch --no-merged"), path: r.root}
 	switch {
 	case !shell.Known(name):
 		o.what = "deletes branches that cannot be named in advance, merged or not"

@@ -32,6 +32,9 @@ func (j *judgement) gitRepo(e effect.Effect) *repoState {
 // such repository or the call made it, and otherwise that it cannot be looked at.
 func (j *judgement) gitUnseen(e effect.Effect, what string) *objection {
 	o := &objection{what: what + ", in a repository that cannot be inspected", safer: e.Safer, path: e.Path}
+	if o.safer == "" {
+		o.advice = "name the repository's folder, or leave this to the user"
+	}
 	switch {
 	case j.gitMade(e, e.Call.Dir, effect.GitClone, effect.GitAddWorktree):
 		return nil
@@ -64,9 +67,37 @@ func (j *judgement) gitOwns(r *repoState, f workFile) bool {
 	return f.state&repo.Nested == 0 && j.repoAt(path.Dir(f.path)) == r
 }
 
+// gitJustStashed reports whether the call has put all of a repository's changes in the stash, and left them there.
+func (j *judgement) gitJustStashed(e effect.Effect) bool {
+	for _, before := range slices.Backward(j.Effects[:j.index]) {
+		if (before.Kind == effect.GitStash || before.Kind == effect.GitUnstash) && before.Call.Dir == e.Call.Dir {
+			return before.Kind == effect.GitStash && before.Path == "" && before.Select == nil
+		}
+	}
+	return false
+}
+
+// gitOverwrite judges `git show HEAD:file > file`.
+func (j *judgement) gitOverwrite(e effect.Effect) *objection {
+	if h, ok := j.Holes.Only(e.Data); !ok || h.Name != effect.GitOldVersion || e.Call.Remote != "" {
+		return nil
+	}
+	w, _ := j.unsaved(e.Path, nil)
+	if w = w.without(func(f workFile) bool { return f.state&repo.Modified == 0 }); w.empty() {
+		return nil
+	}
+	return &objection{what: "puts a stored version over " + w.describe(), advice: "write it to another name, or stash the changes first", path: e.Path}
+}
+
 func (j *judgement) gitDiscard(e effect.Effect) *objection {
+	if e.Kind == effect.Replace {
+		return j.gitOverwrite(e)
+	}
 	r := j.gitRepo(e)
 	if r == nil {
+		if e.Kind == effect.GitTakeSide || j.gitJustStashed(e) {
+			return nil
+		}
 		return j.gitUnseen(e, "discards any uncommitted changes")
 	}
 	lost := repo.Modified

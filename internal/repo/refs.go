@@ -55,6 +55,15 @@ func (r Repo) Submodules() []string {
 	return folders
 }
 
+// WorktreeNamed returns the linked worktree whose path ends in name, or "".
+func (r Repo) WorktreeNamed(name string) string {
+	tree := workTreeOf(filepath.Join(r.CommonDir, "worktrees", filepath.Base(name)))
+	if strings.HasSuffix(filepath.ToSlash(tree), "/"+name) {
+		return tree
+	}
+	return ""
+}
+
 // Branch returns the branch that is checked out, or "" if there is none.
 func (r Repo) Branch() string { return symbolic(filepath.Join(r.GitDir, "HEAD"), "refs/heads/") }
 
