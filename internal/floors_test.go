@@ -17,7 +17,7 @@ import (
 // its floor. The testbed is on top, so that only tests can use it.
 var floors = [][]string{
 	{"verdict", "pattern", "shell", "secret", "repo", "xdg", "safefile", "scan", "realpath"},
-	{"settings", "effect", "journal", "report"},
+	{"settings", "effect", "journal", "report", "jsonedit"},
 	{"permission", "boundary", "proxy", "draft"},
 	{"guard", "sandbox", "vm"},
 	{"agent"},
