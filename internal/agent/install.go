@@ -33,6 +33,14 @@ type Installer struct {
 	// Plugin is the whole file, for an agent that loads code instead.
 	Plugin func(binary string) []byte
 
+	// Local is the hook's file in a project, if the agent has one that need
+	// not be shared.
+	Local string
+
+	// Off, if set, names the user's setting that switches hooks off, or returns "".
+	Off func(Run) string
+
+	NoBOM     bool   // the agent cannot read a file that starts with a byte order mark
 	Versioned bool   // the file needs "version": 1
 	Comments  bool   // the agent reads a file that has comments
 	NoLinks   bool   // the agent ignores the file if it is a link
@@ -99,12 +107,19 @@ func (in Installer) Binary(entry jsontext.Value) string {
 
 // firstWords returns the words of a command line's first command.
 func firstWords(line string) []string {
+	// A variable stays as it is written.
+	config := &expand.Config{Env: expand.FuncEnviron(func(name string) string {
+		if name == "IFS" {
+			return ""
+		}
+		return "$" + name
+	})}
 	var words []string
 	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(line)) {
 		if err != nil {
 			break // at an operator
 		}
-		fields, err := expand.Fields(nil, word)
+		fields, err := expand.Fields(config, word)
 		if err != nil {
 			return nil
 		}

@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/pelletier/go-toml/v2"
 
 	"toerail/internal/agent"
 )
@@ -15,7 +16,7 @@ func Installer() agent.Installer {
 	return agent.Installer{
 		Name: "codex", Title: "Codex",
 		Dir:  func(r agent.Run) string { return r.Dir("CODEX_HOME", filepath.Join(r.Dirs.Home, ".codex")) },
-		File: "hooks.json", Event: "PreToolUse",
+		File: "hooks.json", Event: "PreToolUse", NoBOM: true, Off: hooksOff,
 		Step: "start codex and approve the hook under /hooks: until then Codex skips it, silently",
 		Entry: func(binary string) jsontext.Value {
 			command := agent.HookCommand(binary, "codex")
@@ -26,4 +27,15 @@ func Installer() agent.Installer {
 				agent.Quote(command), agent.HookTimeout)
 		},
 	}
+}
+
+func hooksOff(r agent.Run) string {
+	path := filepath.Join(Installer().Dir(r), "config.toml")
+	content, _ := agent.ReadConfig(path) // Codex reports a broken file
+	var user struct{ Features struct{ Hooks bool } }
+	user.Features.Hooks = true
+	if toml.Unmarshal(content, &user) == nil && !user.Features.Hooks {
+		return "features.hooks in " + path
+	}
+	return ""
 }

@@ -12,7 +12,7 @@ func Installer() agent.Installer {
 	return agent.Installer{
 		Name: "opencode", Title: "OpenCode",
 		Dir:  func(r agent.Run) string { return filepath.Join(r.Dirs.Config, "opencode") },
-		File: filepath.Join("plugins", "toerail.js"),
+		File: filepath.Join("plugins", "toerail.js"), Local: filepath.Join(".opencode", "plugins", "toerail.js"),
 		Plugin: func(binary string) []byte {
 			return fmt.Appendf(nil, plugin, agent.Quote(binary), agent.HookTimeout*1000)
 		},

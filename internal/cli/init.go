@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"toerail/internal/launch"
+	"toerail/internal/report"
+	"toerail/internal/setup"
+)
+
+func initCommand() *cobra.Command {
+	var yes, remove bool
+	o := setup.Options{TrySandbox: setup.TrySandbox}
+	cmd := &cobra.Command{
+		Use:   "init [AGENT...]",
+		Short: "Install the guard and a safe baseline in your agents",
+		Long: "Find the installed agents, or take the named ones, show what would change, and on confirmation\n" +
+			"install the hook, denies for secrets and asks for outside effects.",
+		ValidArgs: setup.Names(),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			here, err := launch.Here()
+			if err != nil {
+				return err
+			}
+			o.Options = here.Options
+			if o.Project && here.Workspace.Check(here.Home) != nil {
+				return errors.New(here.Workspace.Root + " is not a project: change to one, or leave out --project")
+			}
+			if o.Agents, err = setup.Named(names); err != nil {
+				return err
+			}
+			if remove {
+				plan, skipped := setup.Remove(o, len(names) == 0)
+				err := carryOut(cmd, plan, yes, "nothing to remove", "removed what init had added")
+				if skipped != nil && err != nil {
+					report.Error(cmd.ErrOrStderr(), skipped)
+					return err
+				}
+				return errors.Join(err, skipped)
+			}
+			return install(cmd, o, len(names) == 0, yes)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&o.HookOnly, "hook-only", false, "install the hook, and no rules")
+	flags.BoolVar(&o.Project, "project", false, "write this project's files in place of the user's")
+	flags.BoolVar(&o.Strict, "strict", false, "also no curl or wget, no bypass mode, and Claude Code's own sandbox")
+	flags.BoolVar(&remove, "remove", false, "take out what init added")
+	flags.BoolVarP(&yes, "yes", "y", false, "go ahead without asking")
+	cmd.MarkFlagsMutuallyExclusive("hook-only", "strict", "remove")
+	return cmd
+}
+
+func install(cmd *cobra.Command, o setup.Options, find, yes bool) error {
+	var err error
+	if find {
+		if o.Agents, err = setup.Found(o); err != nil {
+			return err
+		}
+	}
+	if o.Binary, err = setup.Binary(); err != nil {
+		return err
+	}
+	var titles []string
+	for _, in := range o.Agents {
+		titles = append(titles, in.Title)
+	}
+	report.Say(cmd.ErrOrStderr(), "agents: "+strings.Join(titles, ", "))
+	plan, err := setup.Install(o)
+	if err != nil {
+		return err
+	}
+	undo := "toerail init --remove"
+	if o.Project {
+		undo += " --project"
+	}
+	return carryOut(cmd, plan, yes, "nothing to add", "installed for agents started from now on; `"+undo+"` takes it out")
+}
+
+// carryOut shows a plan, and applies it once it is confirmed.
+func carryOut(cmd *cobra.Command, plan *setup.Plan, yes bool, idle, done string) error {
+	say := func(text string) { report.Say(cmd.ErrOrStderr(), text) }
+	changes := plan.Changes()
+	for _, e := range changes {
+		if _, err := io.WriteString(cmd.OutOrStdout(), report.Diff(e.Target, e.Content, e.After)); err != nil {
+			return err
+		}
+	}
+	for _, note := range plan.Notes {
+		say(note)
+	}
+	if len(changes) == 0 {
+		done = idle
+	} else if !yes {
+		agreed, err := confirm(cmd, "Make these changes?")
+		if err != nil {
+			return err
+		}
+		if !agreed {
+			say("nothing changed")
+			return &exit{code: exitDeclined}
+		}
+	}
+	if err := plan.Apply(); err != nil {
+		return err
+	}
+	say(done)
+	for _, step := range plan.Steps {
+		say("left to do: " + step)
+	}
+	return nil
+}

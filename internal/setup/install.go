@@ -1,0 +1,211 @@
+package setup
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"toerail/internal/agent"
+	"toerail/internal/jsonedit"
+	"toerail/internal/pattern"
+	"toerail/internal/settings"
+)
+
+// The modes of new files.
+const (
+	personal fs.FileMode = 0o600
+	shared   fs.FileMode = 0o644
+)
+
+const claudeName = "claude"
+
+// Install plans to add what is missing. One unusable file refuses it all.
+func Install(o Options) (*Plan, error) {
+	p := &Plan{options: o}
+	var errs []error
+	for _, in := range o.Agents {
+		errs = append(errs, p.installIn(in))
+	}
+	if !o.HookOnly && !slices.ContainsFunc(o.Agents, func(in agent.Installer) bool { return in.Name == claudeName }) {
+		errs = append(errs, p.ownBaseline())
+	}
+	if o.Project {
+		errs = append(errs, p.keepOutOfGit())
+	}
+	if pattern.Within(o.Binary, o.Workspace) && !pattern.Within(o.Dirs.Home, o.Workspace) {
+		p.step("%s lies in this project, where an agent can replace it: install it elsewhere and run init from there", o.Binary)
+	}
+	p.Edits = p.Changes()
+	for _, e := range p.Edits {
+		errs = append(errs, e.Writable())
+	}
+	return p, errors.Join(errs...)
+}
+
+func (p *Plan) installIn(in agent.Installer) error {
+	o := p.options
+	path, hook := in.Path(o.run()), true
+	if o.Project {
+		content, _ := agent.ReadConfig(path) // an unreadable file runs no hook
+		switch hook = !in.Installed(content); {
+		case !hook:
+			p.note("%s: the hook in %s covers this project", in.Title, path)
+		case in.Local == "":
+			p.step("%s has no project file that stays out of git: run `toerail init --hook-only %s`", in.Title, in.Name)
+		}
+		if path = filepath.Join(o.Workspace, in.Local); in.Local == "" || !hook && in.Name != claudeName {
+			return nil
+		}
+	}
+	if in.Off != nil {
+		if setting := in.Off(o.run()); setting != "" {
+			p.step("%s runs no hook until you take out %s", in.Title, setting)
+		}
+	}
+	switch {
+	case in.Name == claudeName:
+		return p.installInClaude(in, path, hook)
+	case in.Plugin != nil:
+		return p.addPlugin(in, path)
+	}
+	return p.editJSON(path, in, personal, func(d *draft) { p.addHook(d, in) })
+}
+
+// open starts the edit of a file.
+func (p *Plan) open(path string, as format, perm fs.FileMode) (*Edit, error) {
+	file, err := jsonedit.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := p.options.recordOf(path)
+	if err != nil {
+		return nil, err
+	}
+	r.Format, r.Created = as, r.Created || file.Content == nil
+	r.willMake(file.Target)
+	r.willMake(r.file.Target)
+	e := &Edit{File: file, After: file.Content, perm: perm, record: r}
+	p.Edits = append(p.Edits, e)
+	return e, nil
+}
+
+func (p *Plan) addPlugin(in agent.Installer, path string) error {
+	e, err := p.open(path, asPlugin, personal)
+	if err != nil {
+		return err
+	}
+	if e.Content != nil && !in.Installed(e.Content) {
+		return problem(path, "was not written by toerail", "give it another name")
+	}
+	e.record.Agent, e.After = in.Name, in.Plugin(p.options.Binary)
+	return nil
+}
+
+// draft is a JSON file being edited. It keeps the first error.
+type draft struct {
+	*jsonedit.Doc
+	*Edit
+	err error
+}
+
+func (d *draft) keep(changes []jsonedit.Change, err error) {
+	if d.record.remember(changes); d.err == nil {
+		d.err = err
+	}
+}
+
+// editJSON edits a file that an agent reads, or toerail itself if in has no name.
+func (p *Plan) editJSON(path string, in agent.Installer, perm fs.FileMode, change func(*draft)) error {
+	e, err := p.open(path, asJSON, perm)
+	if err != nil {
+		return err
+	}
+	const remedy = "correct it, or name only the other agents, as in `toerail init NAME`"
+	doc, err := jsonedit.Parse(e.Content)
+	if err != nil {
+		return problem(path, err.Error(), remedy)
+	}
+	if fault := unreadableBy(in, doc); fault != "" {
+		return problem(path, in.Title+" does not load a file with "+fault, remedy)
+	}
+	d, before := &draft{Doc: doc, Edit: e}, doc.Bytes()
+	if change(d); d.err != nil {
+		return problem(path, d.err.Error(), remedy)
+	}
+	if !bytes.Equal(before, doc.Bytes()) {
+		e.record.Agent, e.After = in.Name, doc.Bytes()
+		if e.Content != nil && !bytes.Equal(before, e.Content) {
+			e.record.Blank = new(string(e.Content))
+		}
+	}
+	return nil
+}
+
+func unreadableBy(in agent.Installer, doc *jsonedit.Doc) string {
+	switch comments, commas := doc.Extensions(); {
+	case in.Name == "":
+	case comments && !in.Comments:
+		return "a comment"
+	case commas:
+		return "a trailing comma"
+	case doc.BOM && in.NoBOM:
+		return "a byte order mark"
+	}
+	return ""
+}
+
+func (p *Plan) installInClaude(in agent.Installer, path string, hook bool) error {
+	o := p.options
+	if !o.Project { // so that no project's files have a say
+		o.Workspace, o.Cwd = recordDir(o.Dirs), recordDir(o.Dirs)
+		o.Env = append(slices.Clip(o.Env), "CLAUDE_CONFIG_DIR="+filepath.Dir(path))
+	}
+	policy, err := settings.Load(o.Options)
+	if err != nil {
+		return err
+	}
+	edit := func(path string, perm fs.FileMode, change func(*draft)) error {
+		for _, s := range policy.Sources {
+			if s.Path == path && s.Dropped != nil {
+				fault := *s.Dropped
+				fault.What += ", so Claude Code ignores this file"
+				return &fault
+			}
+		}
+		return p.editJSON(path, in, perm, change)
+	}
+	p.claudeSwitches(policy)
+	err = edit(path, personal, func(d *draft) {
+		if hook {
+			p.addHook(d, in)
+		}
+		if !o.HookOnly {
+			p.personalBaseline(d)
+		}
+	})
+	if o.Project && !o.HookOnly {
+		err = errors.Join(err, edit(filepath.Join(o.Workspace, ".claude", "settings.json"), shared, p.sharedBaseline))
+	}
+	return err
+}
+
+// claudeSwitches names the settings under which Claude Code ignores what init adds.
+func (p *Plan) claudeSwitches(policy *settings.Policy) {
+	for _, s := range policy.Sources {
+		on := func(key string) bool {
+			node := s.Root.Get(key)
+			return s.Format == settings.Claude && node != nil && node.Kind == settings.Bool && node.Text == "true"
+		}
+		switch {
+		case on("disableAllHooks"):
+			p.step("Claude Code runs no hook until you take out disableAllHooks in %s", s.Path)
+		case on("allowManagedHooksOnly") && s.Scope == settings.Managed:
+			p.step("Claude Code runs only managed hooks: ask the administrator of %s to add this one", s.Path)
+		}
+	}
+	if policy.Locks.PermissionRules && !p.options.HookOnly {
+		p.step("Claude Code obeys only managed rules: ask your administrator to add the baseline")
+	}
+}

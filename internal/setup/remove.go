@@ -1,0 +1,132 @@
+package setup
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"toerail/internal/agent"
+	"toerail/internal/jsonedit"
+)
+
+// Remove plans to take out what init added for these agents, and to toerail's
+// own files if own is set. With an error it returns the plan for the rest.
+func Remove(o Options, own bool) (*Plan, error) {
+	p := &Plan{options: o}
+	var errs []error
+	files, err := os.ReadDir(recordDir(o.Dirs))
+	if !errors.Is(err, os.ErrNotExist) {
+		errs = append(errs, err)
+	}
+	var last []*record // git goes on ignoring the personal files until they are gone
+	for _, file := range files {
+		if filepath.Ext(file.Name()) != ".json" {
+			continue
+		}
+		r, err := readRecord(filepath.Join(recordDir(o.Dirs), file.Name()))
+		at := slices.IndexFunc(o.Agents, func(in agent.Installer) bool { return in.Name == r.Agent })
+		switch {
+		case err != nil:
+			errs = append(errs, err)
+		case r.Project != o.project():
+			p.noteProject(r.Project)
+		case at >= 0:
+			errs = append(errs, p.undo(r, o.Agents[at]))
+		case own && r.Agent == "":
+			last = append(last, r)
+		}
+	}
+	for _, r := range last {
+		if r.Format != asLines || errors.Join(errs...) == nil {
+			errs = append(errs, p.undo(r, agent.Installer{}))
+		}
+	}
+	p.noteOtherHooks()
+	slices.Sort(p.Notes)
+	p.Notes = slices.Compact(p.Notes)
+	return p, errors.Join(errs...)
+}
+
+func (p *Plan) noteProject(project string) {
+	if _, err := os.Stat(project); err == nil && !p.options.Project {
+		p.note("%s stays set up: run `toerail init --remove --project` there", project)
+	}
+}
+
+func (p *Plan) noteOtherHooks() {
+	for _, in := range p.options.Agents {
+		path := in.Path(p.options.run())
+		if p.options.Project {
+			path = filepath.Join(p.options.Workspace, in.Local)
+		}
+		content, _ := agent.ReadConfig(path) // an unreadable file runs no hook
+		if at := slices.IndexFunc(p.Edits, func(e *Edit) bool { return e.Path == path }); at >= 0 {
+			content = p.Edits[at].After
+		}
+		if in.Installed(content) {
+			p.note("%s still runs toerail: take that hook out by hand before you delete the program", path)
+		}
+	}
+}
+
+func (p *Plan) undo(r *record, in agent.Installer) error {
+	file, err := jsonedit.Read(r.Path)
+	if err != nil {
+		return err
+	}
+	e := &Edit{File: file, After: file.Content, record: r}
+	switch {
+	case file.Content == nil:
+	case r.Format == asJSON:
+		if e.After, err = r.undoJSON(file.Content, in); err != nil {
+			return problem(r.Path, err.Error(), "correct it, and run this again")
+		}
+	case r.Format == asLines:
+		for _, line := range slices.Backward(r.Lines) {
+			e.After = withoutLine(e.After, line)
+		}
+		if r.Created && len(e.After) == 0 {
+			e.After = nil
+		}
+	case in.Installed(file.Content):
+		e.After = nil
+	}
+	if err := e.Writable(); err != nil && !e.Holds(e.After) {
+		return err
+	}
+	r.spent = true
+	p.Edits = append(p.Edits, e)
+	return nil
+}
+
+func (r *record) undoJSON(content []byte, in agent.Installer) ([]byte, error) {
+	doc, err := jsonedit.Parse(content)
+	if err != nil {
+		return nil, err
+	}
+	before := doc.Bytes()
+	for _, c := range slices.Backward(r.Changes) {
+		switch {
+		case isHook(in, c):
+			err = dropHook(doc, in, c)
+		case r.Created && c.Path.String() == "version" && doc.Get(jsonedit.Path{"hooks"}) != nil:
+			// The hooks that the user has added need it.
+		default:
+			err = doc.Undo(c)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	comments, _ := doc.Extensions()
+	switch empty := !comments && string(doc.Get(nil)) == "{}"; {
+	case slices.Equal(before, doc.Bytes()):
+		return content, nil
+	case empty && r.Blank != nil:
+		return []byte(*r.Blank), nil
+	case empty && r.Created:
+		return nil, nil
+	}
+	return doc.Bytes(), nil
+}
