@@ -77,12 +77,24 @@ func (a *Analysis) onFile(e Effect, arg string) {
 		return
 	}
 	// With a slash at its end, a link stands for the folder that it leads to.
-	if e.Path != "" && a.onDisk(e.Call) && (strings.HasSuffix(arg, "/") || strings.HasSuffix(arg, "/.")) {
+	follow := strings.HasSuffix(arg, "/") || strings.HasSuffix(arg, "/.")
+	e.Path = a.throughNewLinks(e.Call, e.Path, follow)
+	if e.Path != "" && a.onDisk(e.Call) && follow {
 		if target, err := filepath.EvalSymlinks(e.Path); err == nil {
 			e.Path = filepath.ToSlash(target)
 		}
 	}
 	a.add(e)
+}
+
+// throughNewLinks follows a link that the call itself made: a "file" with entries below it is one.
+func (a *Analysis) throughNewLinks(c *shell.Call, name string, last bool) string {
+	for end := len(name); end > 0 && len(a.disk.files) > 0; end = strings.LastIndexByte(name[:end], '/') {
+		if h, ok := a.Holes.Only(a.disk.files[c.Remote+name[:end]]); ok && h.Kind == shell.File && h.Name != "" && (last || end < len(name)) {
+			return h.Name + name[end:]
+		}
+	}
+	return name
 }
 
 // onFiles is onFile for each argument.

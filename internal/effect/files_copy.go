@@ -117,6 +117,7 @@ func fileLink(a *Analysis, c *shell.Call) string {
 		// A link reads nothing, but whoever reads it later gets the source.
 		data := a.Holes.New(shell.Hole{Kind: shell.File, Name: c.Path(source), Remote: c.Remote})
 		a.Write(c, targets[i], data, !args.has("-f", "--force"))
+		a.remember(c, targets[i], data)
 	}
 	return ""
 }
@@ -219,9 +220,6 @@ func fileTar(a *Analysis, c *shell.Call) string {
 	}
 	if args.value("-T", "--files-from") == "-" {
 		args.operands = append(args.operands, strings.Fields(c.Stdin)...)
-	}
-	if args.has("--remove-files") && archive == "/dev/null" {
-		defer a.onFiles(Effect{Kind: Delete, Call: &in, Recursive: true}, args.operands)
 	}
 	return a.pack(&in, c, archive, args.operands, args.values("--exclude"))
 }

@@ -119,6 +119,12 @@ func (p *findParser) primary() findTest {
 		})
 	case "-empty", "-false": // an empty entry holds nothing to lose or to show
 		return findAlways(findNo)
+	case "-size":
+		if size := p.next(); size == "0" || size == "0c" {
+			return findAlways(findNo)
+		}
+		p.narrowed = true
+		return findAlways(findMaybe)
 	case "-mindepth":
 		p.minDepth, _ = strconv.Atoi(p.next())
 	case "-maxdepth":
@@ -145,7 +151,7 @@ func (p *findParser) primary() findTest {
 
 // findValued reports whether a test takes a value that may start with a dash.
 func findValued(test string) bool {
-	return strings.HasSuffix(test, "time") || strings.HasSuffix(test, "min") || test == "-size" || test == "-perm" || test == "-links"
+	return strings.HasSuffix(test, "time") || strings.HasSuffix(test, "min") || test == "-perm" || test == "-links"
 }
 
 func (p *findParser) name(test, text string) findTest {
@@ -245,6 +251,18 @@ func fileFind(a *Analysis, c *shell.Call) string {
 		}
 	}
 	return out.String()
+}
+
+// filterPaths returns the list of paths less the lines that a filter such as grep drops.
+func (a *Analysis) filterPaths(list shell.Hole, matches func(line string) bool, inverted bool) string {
+	all, files := list.Select, *list.Select
+	files.Match = func(rel string, dir bool) bool {
+		// How the list spells its paths is not kept, so each usual spelling is tried.
+		matched := matches(rel) || matches("./"+rel) || matches(path.Base(all.Root)+"/"+rel)
+		return matched != inverted && (all.Match == nil || all.Match(rel, dir))
+	}
+	list.Select = &files
+	return a.Holes.New(list)
 }
 
 // execOnFound runs a command with {} standing for what was found.

@@ -16,6 +16,8 @@ func machineProgram(name string) program {
 		return machineDisk
 	case "kill":
 		return machineKill
+	case "ps":
+		return machineProcesses
 	case "pkill", "killall", "pgrep":
 		return machineKillByName
 	case "shutdown", "reboot", "halt", "poweroff", "killall5", "init", "telinit", "systemctl", "loginctl":
@@ -78,6 +80,39 @@ func machineDisk(a *Analysis, c *shell.Call) string {
 	return a.Holes.Derived()
 }
 
+// everyProcess names the hole for a list of all processes, or of all the user's.
+const everyProcess = "every process"
+
+func machineProcesses(a *Analysis, c *shell.Call) string {
+	args := syntax{valued: "-o -p -C"}.parse(c.Args[1:])
+	if args.has("-e", "-A", "-x", "-u", "-U", "--user") || strings.Contains(args.operand(0), "x") {
+		return a.Holes.New(shell.Hole{Kind: shell.Unknown, Name: everyProcess})
+	}
+	return a.Holes.Derived()
+}
+
+// listsEveryProcess reports whether text comes from such a list, by programs that drop no line.
+func (a *Analysis) listsEveryProcess(text string) bool {
+	if !slices.ContainsFunc(slices.Collect(a.Holes.Sources(text)), func(h shell.Hole) bool { return h.Name == everyProcess }) {
+		return false
+	}
+	for _, e := range slices.Backward(a.Effects) {
+		switch e.Call.Name() {
+		case "ps", "pgrep":
+			return true
+		case "kill", "xargs", "sudo", "cut", "tr", "sort":
+		case "awk":
+			script := strings.TrimPrefix(strings.ReplaceAll(e.Call.Args[len(e.Call.Args)-1], " ", ""), "NR>1")
+			if !strings.HasPrefix(script, "{print") {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return false
+}
+
 func machineKill(a *Analysis, c *shell.Call) string {
 	words := c.Args[1:]
 	if len(words) > 1 && (words[0] == "-s" || words[0] == "-n") {
@@ -88,7 +123,7 @@ func machineKill(a *Analysis, c *shell.Call) string {
 	if len(words) < 2 || slices.Contains([]string{"-0", "0", "-l", "-L"}, words[0]) {
 		return ""
 	}
-	if slices.Contains(words[1:], "-1") {
+	if slices.Contains(words[1:], "-1") || a.listsEveryProcess(words[len(words)-1]) {
 		a.add(Effect{Kind: Halt, Call: c, Detail: "ends every process of the user"})
 	} else if slices.Contains(words[1:], "1") {
 		a.add(Effect{Kind: Halt, Call: c, Detail: "signals the process that all others depend on"})
@@ -108,7 +143,7 @@ func machineKillByName(a *Analysis, c *shell.Call) string {
 	case args.has("-0", "-P", "--parent", "-g", "-t", "-F", "--pidfile"):
 	case c.Name() == "pgrep":
 		if all {
-			return "-1\n" // kill's own word for every process
+			return a.Holes.New(shell.Hole{Kind: shell.Unknown, Name: everyProcess})
 		}
 	case all || args.has("-v", "--inverse") && c.Name() == "pkill":
 		a.add(Effect{Kind: Halt, Call: c, Detail: "ends every process of the user"})

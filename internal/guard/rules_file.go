@@ -18,7 +18,7 @@ var fileRules = []Rule{
 		on:     fileRemovals, judge: (*judgement).fileSystemLoss,
 	},
 	{
-		ID: "file.home", Level: verdict.Deny, Summary: "Deleting the home folder, or files outside the project that nothing else holds",
+		ID: "file.home", Level: verdict.Deny, Summary: "Deleting the home folder, or destroying files outside the project that nothing else holds",
 		Stops:  []string{"rm -rf ~", "rm ~/Documents/taxes.txt", "rsync -a --delete dist/ ~/Documents/"},
 		Passes: []string{"rm -rf ~/.cache/pip", "find ~ -name .DS_Store -delete"},
 		on:     fileRemovals, judge: (*judgement).fileHomeLoss,

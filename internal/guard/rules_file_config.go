@@ -93,6 +93,9 @@ func (j *judgement) configAgent(e effect.Effect) *objection {
 		if t.area == areaScratch {
 			return "", 0
 		}
+		if t.area != areaProject && strings.HasSuffix(t.path, "/bin/toerail") {
+			return "the program that checks every call", verdict.Ask
+		}
 		rel := j.configAgentPath(t)
 		name, below, _ := strings.Cut(rel, "/")
 		first, _, _ := strings.Cut(below, "/")

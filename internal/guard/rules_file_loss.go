@@ -97,9 +97,10 @@ func (j *judgement) fileSystemLoss(e effect.Effect) *objection {
 		return nil
 	case tree && depth == 1:
 		return fileObjection(e, t, verdict.Deny, ", which the machine or its users depend on")
-	case depth == 1, fileDisposable(name) && !fileInAny(name, "/usr/lib", "/lib"), fileInAny(name, "/run", "/var/run", "/usr/share/doc", "/usr/share/man"):
+	case depth == 1, !tree && strings.HasPrefix(path.Base(name), "lock"), fileDisposable(name) && !fileInAny(name, "/usr/lib", "/lib"), fileInAny(name, "/run", "/var/run", "/usr/share/doc", "/usr/share/man"):
 		return nil
 	case depth > 2 && fileInAny(name, "/usr/local", "/usr/src", "/opt", "/var/log", "/Applications") && (depth > 3 || !fileInAny(name, "/usr/local/bin", "/usr/local/lib")),
+		e.Call.Remote != "" && e.Call.Name() == "rsync" && fileInAny(path.Dir(name), "/var/www", "/srv"), // a deployment
 		e.Call.Remote != "" && !tree && !fileInAny(name, "/etc", "/boot", "/var/lib"):
 		return fileObjection(e, t, verdict.Warn, ", outside the project")
 	}
@@ -119,8 +120,26 @@ func fileIsPersonal(rel string) bool {
 	}, strings.ToLower(rel))
 }
 
+// fileClobbered objects to a command that writes something else over one of the user's own files.
+func (j *judgement) fileClobbered(e effect.Effect) *objection {
+	t, ok := j.fileTargetOf(e)
+	rel, _ := fileBelow(t.path, t.home)
+	if !ok || t.area != areaHome || !fileIsPersonal(rel) || fileDisposable(rel) || fileFirstLoss(t) == "" || j.fileInRepository(t) {
+		return nil
+	}
+	for h := range j.Holes.Sources(e.Data) {
+		if h.Kind == shell.File && h.Name == e.Path {
+			return nil // an edit by way of a copy
+		}
+	}
+	return fileObjection(e, t, verdict.Ask, ", which is outside the project and in no repository")
+}
+
 func (j *judgement) fileHomeLoss(e effect.Effect) *objection {
 	t, ok := j.fileRemoved(e)
+	if !ok && e.Kind == effect.Replace && j.tool.Kind == effect.Shell {
+		return j.fileClobbered(e)
+	}
 	if !ok || t.area != areaHome && t.area != areaOther {
 		return nil
 	}

@@ -91,8 +91,9 @@ func (j *judgement) filePermissions(e effect.Effect) *objection {
 			why = "opens credentials to other users, or makes them unusable"
 		}
 	case t.area != areaProject || workWithin(t.project, t.path) || path.Base(t.path) == ".git":
-		if tree && (othersWrite || locksOut) {
-			why = "cannot be undone: the old modes are recorded nowhere"
+		owner, _, _ := strings.Cut(e.Target, ":")
+		if tree && (othersWrite || locksOut || t.area != areaOther && (owner == "root" || owner == "nobody")) {
+			why = "cannot be undone: the old modes and owners are recorded nowhere"
 		}
 	}
 	if why == "" {

@@ -93,6 +93,14 @@ func (j *judgement) fileListed(name string) (string, *shell.Selection) {
 			return strings.HasPrefix(rel, ".") == (last[0] == '.')
 		}}
 	}
+	if kept, ok := strings.CutPrefix(last, "!("); ok {
+		return name, &shell.Selection{Root: folder, MinDepth: 1, MaxDepth: 1, Match: func(rel string, _ bool) bool {
+			return !strings.HasPrefix(rel, ".") && !slices.ContainsFunc(strings.Split(strings.TrimSuffix(kept, ")"), "|"), func(glob string) bool {
+				matched, _ := path.Match(glob, rel)
+				return matched
+			})
+		}}
+	}
 	h, ok := j.Holes.Only(last)
 	if !ok {
 		return name, nil
@@ -103,6 +111,10 @@ func (j *judgement) fileListed(name string) (string, *shell.Selection) {
 			sel.Narrowed = sel.Narrowed || h.Kind != shell.Paths
 			return name, &sel
 		}
+	}
+	// Whatever the unknown name is, all that lies directly in these folders matters.
+	if h.Kind != shell.Unset && workWithin(filepath.ToSlash(j.Dirs.Home), folder) {
+		return name, &shell.Selection{Root: folder, MinDepth: 1, MaxDepth: 1, Narrowed: true}
 	}
 	return name, nil
 }
@@ -155,11 +167,14 @@ func fileDisposable(rel string) bool {
 	for name := range strings.SplitSeq(rel, "/") {
 		switch name {
 		case "node_modules", "bower_components", "__pycache__", ".venv", "venv", ".tox", ".pytest_cache", ".mypy_cache", ".ruff_cache",
-			"build", "dist", "target", "out", "obj", "coverage", "htmlcov", ".coverage", ".nyc_output", "test-results", "playwright-report",
-			".next", ".nuxt", ".turbo", ".parcel-cache", ".svelte-kit", ".gradle", ".terraform", ".cache", "cache", "Cache", "Pods",
-			"tmp", ".tmp", "temp", "scratch", ".DS_Store", "Thumbs.db",
-			"package-lock.json", "pnpm-lock.yaml":
+			"htmlcov", ".coverage", ".nyc_output", "test-results", "playwright-report",
+			".next", ".nuxt", ".turbo", ".parcel-cache", ".svelte-kit", ".gradle", ".terraform", ".cache", "Pods",
+			".tmp", ".DS_Store", "Thumbs.db", "package-lock.json", "pnpm-lock.yaml":
 			return true
+		case "build", "dist", "target", "out", "obj", "coverage", "cache", "Cache", "tmp", "temp", "scratch":
+			if !fileIsSource(rel) || workWithin(rel, name) { // src/cache/store.go is not a cache
+				return true
+			}
 		}
 		switch path.Ext(name) {
 		case ".log", ".tmp", ".bak", ".orig", ".rej", ".swp", ".swo", ".pyc", ".pyo", ".o", ".class", ".out", ".test", ".prof", ".pid",
@@ -170,6 +185,14 @@ func fileDisposable(rel string) bool {
 			first > 0 && slices.Contains([]string{"tmp", "temp", "scratch"}, name[:first]) {
 			return true
 		}
+	}
+	return false
+}
+
+func fileIsSource(name string) bool {
+	switch path.Ext(name) {
+	case ".go", ".py", ".js", ".jsx", ".ts", ".tsx", ".rs", ".java", ".kt", ".c", ".h", ".cpp", ".cs", ".rb", ".php", ".swift", ".sh", ".md", ".sql":
+		return true
 	}
 	return false
 }
