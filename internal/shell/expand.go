@@ -13,6 +13,8 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
+
+	"toerail/internal/secret"
 )
 
 const (
@@ -116,8 +118,12 @@ func (x *expander) prepare(word *syntax.Word) *expand.Config {
 			return
 		}
 		switch p.Exp.Op {
-		case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull,
-			syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
+		case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
+			// The agent's shell may have a secret that we do not, and then no default hides it.
+			if !secret.Variable(p.Param.Value, "a value") {
+				x.fallback = append(x.fallback, p.Param.Value)
+			}
+		case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
 			x.fallback = append(x.fallback, p.Param.Value)
 		case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 			x.required = append(x.required, p.Param.Value)

@@ -142,7 +142,7 @@ func TestWordsSplitAsInBash(t *testing.T) {
 	}
 	_ = flag.Set("rapid.seed", "1")
 	piece := rapid.SampledFrom([]string{
-		"x", " ", `'a b'`, `"c d"`, `\ `, "$A", `"$A"`, "$E", `"$E"`, "${A% *}", "${U:-u v}", `"${U:-}"`, "${E:+w}", "{1,2}", "~/",
+		"x", " ", `'a b'`, `"c d"`, `\ `, "${A}", `"$A"`, "${E}", `"$E"`, "${A% *}", "${U:-u v}", `"${U:-}"`, "${E:+w}", "{1,2}", "~/",
 		`"${L[@]}"`, "${#A}", "$(echo s t)", `"$(printf '%s-' 1 2)"`, `$'\x41'`, "$((1+2))", "${A/p/z}", `"$@"`, "$1",
 	})
 	rapid.Check(t, func(rt *rapid.T) {
