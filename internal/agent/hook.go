@@ -140,8 +140,13 @@ func (r Run) CoverHooks(in Installer, f *Folder, l *Launch) (int, error) {
 func (r Run) RefuseFlags(flags ...string) error {
 	for _, flag := range flags {
 		if HasWord(r.Argv[1:], flag, flag+"=true") {
-			return &verdict.Problem{What: "with " + flag + " the agent would skip the guard's hook", Remedy: "leave " + flag + " out"}
+			return SkipsHook(flag)
 		}
 	}
 	return nil
+}
+
+// SkipsHook is the refusal of such a flag.
+func SkipsHook(flag string) error {
+	return &verdict.Problem{What: "with " + flag + " the agent would skip the guard's hook", Remedy: "leave " + flag + " out"}
 }

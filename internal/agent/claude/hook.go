@@ -2,7 +2,6 @@ package claude
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"toerail/internal/agent"
@@ -17,18 +16,23 @@ var hookVariables = []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLA
 // scopes, lowest first. Claude Code runs a command once however many scopes
 // name it, so an installed hook's path is used again.
 func hookSettings(r agent.Run, trusted, managed []scope) (agent.Object, []boundary.Share) {
-	var files []agent.Object
+	var users, others []agent.Object
 	for _, s := range slices.Concat(managed, trusted) {
-		files = append(files, s.Object)
+		if s.exposed {
+			others = append(others, s.Object)
+		} else {
+			users = append(users, s.Object)
+		}
 	}
-	for _, path := range r.ProjectFiles(filepath.Join(".claude", "settings*.json")) {
-		files = append(files, readScope(r, path).Object)
+	for _, path := range r.ProjectFiles(".claude/settings*.json") {
+		others = append(others, readScope(r, path).Object)
 	}
 	in, binary := Installer(), agent.InsideBinary
-	shares := r.ShowInstalled(in, files...)
-	if len(shares) > 0 && slices.ContainsFunc(slices.Concat(managed, trusted), func(s scope) bool { return !s.exposed && in.Installed(s.JSON()) }) {
+	shares := r.ShowInstalled(in, users...)
+	if len(shares) > 0 {
 		binary = shares[0].Target
 	}
+	shares = append(shares, r.ShowInstalled(in, others...)...)
 
 	env := agent.Object{}
 	for _, name := range hookVariables {

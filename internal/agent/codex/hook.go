@@ -15,6 +15,9 @@ import (
 // addHook writes the stand-in's hooks.json, and returns the flags that switch
 // hooks on and approve this one alone. Flags outrank a project's settings.
 func addHook(r agent.Run, f *agent.Folder, l *agent.Launch) ([]string, error) {
+	if slices.Contains(agent.FlagValues(r.Argv[1:], "--disable"), "hooks") {
+		return nil, agent.SkipsHook("--disable hooks")
+	}
 	in := Installer()
 	entry := in.Entry(agent.InsideBinary)
 	at, err := r.CoverHooks(in, f, l)
