@@ -113,7 +113,7 @@ func (j *judgement) fileListed(name string) (string, *shell.Selection) {
 		}
 	}
 	// Whatever the unknown name is, all that lies directly in these folders matters.
-	if h.Kind != shell.Unset && workWithin(filepath.ToSlash(j.Dirs.Home), folder) {
+	if h.Kind != shell.Unset && (folder == "/home" || workWithin(filepath.ToSlash(j.Dirs.Home), folder)) {
 		return name, &shell.Selection{Root: folder, MinDepth: 1, MaxDepth: 1, Narrowed: true}
 	}
 	return name, nil
