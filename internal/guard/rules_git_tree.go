@@ -143,13 +143,7 @@ func (j *judgement) gitClean(e effect.Effect) *objection {
 // gitCleanSkips reports whether a file is in an untracked folder, which clean enters only with -d.
 func (j *judgement) gitCleanSkips(e effect.Effect, r *repoState, name string) bool {
 	folder := path.Dir(name)
-	if e.Recursive || folder == j.gitEntered(e.Call.Dir) || r.tracked() == nil {
-		return false
-	}
-	for range r.tracked().Under(r.relative(folder)) {
-		return false
-	}
-	return true
+	return !e.Recursive && folder != j.gitEntered(e.Call.Dir) && r.tracked() != nil && !r.tracked().Holds(r.relative(folder))
 }
 
 // gitCleanIgnored objects to the ignored files that no build brings back.

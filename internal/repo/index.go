@@ -93,6 +93,14 @@ func (x *Index) Under(dir string) iter.Seq2[string, Entry] {
 	}
 }
 
+// Holds reports whether there is any entry under the folder dir.
+func (x *Index) Holds(dir string) bool {
+	for range x.Under(dir) {
+		return true
+	}
+	return false
+}
+
 func (x *Index) search(path string) (int, bool) {
 	return slices.BinarySearchFunc(x.records, []byte(path), func(r record, path []byte) int { return bytes.Compare(r.path, path) })
 }

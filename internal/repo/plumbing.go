@@ -21,6 +21,8 @@ type Git struct {
 	Repo
 	Home, ConfigHome string // where the user's ignore patterns are
 	Path             string // the user's PATH
+
+	noIndex bool // git is spared reading it
 }
 
 // program prefers the system's git, and never takes one from the work tree.
@@ -52,6 +54,9 @@ func (g Git) run(args ...string) (string, error) {
 	cmd.Env = []string{
 		"HOME=" + g.Home, "XDG_CONFIG_HOME=" + g.ConfigHome,
 		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", // the second is for a git that lacks the first
+	}
+	if g.noIndex {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE=")
 	}
 	out, err := cmd.Output()
 	if err != nil {

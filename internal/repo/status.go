@@ -26,7 +26,9 @@ func (g Git) Status(index *Index, rel string) (map[string]State, error) {
 	var queries sync.WaitGroup
 	entry, isTracked := index.Lookup(rel)
 	if !isTracked || isFolder(filepath.Join(g.Root, rel)) {
-		queries.Go(func() { others, othersErr = g.paths(rel, "ls-files", "-z", "--others", "--exclude-standard") })
+		lister := g
+		lister.noIndex = !isTracked && !index.Holds(rel)
+		queries.Go(func() { others, othersErr = lister.paths(rel, "ls-files", "-z", "--others", "--exclude-standard") })
 	}
 	var tracked []string
 	states := map[string]State{}
