@@ -143,9 +143,6 @@ func (a *Analysis) interpret(c *shell.Call, lang language, code, operands []stri
 			return serviceProgram(name)(a, &framework)
 		default:
 			script = c.Path(script)
-			if a.installed(script) {
-				return a.Holes.Derived()
-			}
 			text = a.Source(c, script)
 		}
 	}

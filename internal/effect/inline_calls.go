@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -37,6 +38,8 @@ const (
 	doesExpand
 	doesDirname
 	doesGlob
+	doesList
+	doesDotenv
 	doesKeep    // returns its argument
 	doesConvert // returns something that shows its arguments
 )
@@ -74,8 +77,10 @@ func (r *inlineRun) member(v inlineValue, name string) inlineValue {
 			r.callback(v)
 		}
 		given = r.list(")")
-	} else if r.lang == ruby && serviceGlob("each|each_line|map", name) && r.peek(1) == "|" {
-		r.names[r.peek(2)] = r.element(v)
+	} else if r.lang == ruby && serviceGlob("each|each_line|each_pair|map", name) && r.peek(1) == "|" {
+		if r.names[r.peek(2)] = r.element(v); r.peek(3) == "," {
+			r.names[r.peek(4)] = inlineValue{text: r.text(v)}
+		}
 	}
 	switch {
 	case !environ:
@@ -95,11 +100,12 @@ func (r *inlineRun) member(v inlineValue, name string) inlineValue {
 
 // callback gives the parameter of `x => ...` or `(x) => ...` its value.
 func (r *inlineRun) callback(v inlineValue) {
-	if r.peek(1) == "=>" {
+	switch {
+	case r.peek(1) == "=>":
 		r.names[r.peek(0)] = r.element(v)
-	} else if r.peek(0) == "(" && r.peek(3) == "=>" {
+	case r.peek(0) == "(" && r.peek(3) == "=>":
 		r.names[r.peek(1)] = r.element(v)
-	} else {
+	default:
 		return
 	}
 	for r.skip() != "=>" {
@@ -181,6 +187,10 @@ func (r *inlineRun) argument(given []inlineValue, i int, keys ...string) inlineV
 }
 
 func (r *inlineRun) call(ref string, given []inlineValue) inlineValue {
+	if f, ok := r.defined[ref]; ok {
+		r.replay(f, given)
+		return r.unknown
+	}
 	return r.act(inlineAction(r.lang, ref), ref, given)
 }
 
@@ -296,10 +306,22 @@ func (r *inlineRun) compute(does inlineDoes, given []inlineValue) inlineValue {
 		}
 	case doesGlob:
 		return r.glob(r.compute(doesExpand, given).text)
+	case doesList:
+		return inlineValue{text: "*", listed: true, target: r.text(first)}
+	case doesDotenv:
+		return inlineValue{text: r.load(cmp.Or(r.argument(first.items, -1, "path").known(), first.known(), ".env")).text}
 	case doesKeep:
 		return first
 	case doesConvert:
 		return inlineValue{text: r.a.Holes.Derived(r.texts(given)...)}
 	}
 	return r.unknown
+}
+
+// known is a value's text if it has no hole, or "".
+func (v inlineValue) known() string {
+	if shell.Known(v.text) {
+		return v.text
+	}
+	return ""
 }

@@ -49,6 +49,9 @@ func (r *inlineRun) remove(given []inlineValue, tree bool) {
 		for _, name := range names {
 			e := Effect{Kind: Delete, Call: r.c, Recursive: tree}
 			text := r.text(name)
+			if path.Base(text) == "*" { // each entry of a listing
+				text = r.glob(text).text
+			}
 			if h, ok := r.a.Holes.Only(text); ok && h.Kind == shell.Paths {
 				e.Select = h.Select
 			} else if e.Path = r.c.Path(text); text == "" || name.key != "" && name.key != "path" {
@@ -84,7 +87,7 @@ func (r *inlineRun) glob(pattern string) inlineValue {
 			return ok
 		}
 	}
-	return inlineValue{text: r.a.Holes.New(shell.Hole{Kind: shell.Paths, Select: found})}
+	return inlineValue{text: r.a.Holes.New(shell.Hole{Kind: shell.Paths, Select: found}), listed: true}
 }
 
 func (r *inlineRun) write(file, data inlineValue, keep bool) {

@@ -11,7 +11,7 @@ import (
 // Limits on following a program, far above what people write.
 const (
 	maxInlineDepth = 200
-	maxInlineValue = 1 << 16
+	maxInlineValue = 1 << 13
 )
 
 // inlineValue is what is known of an expression.
@@ -21,7 +21,8 @@ type inlineValue struct {
 	items  []inlineValue // a list, or an object's fields
 	key    string        // its name as a field or a keyword argument
 	mode   string        // text is the path of a file that was opened in this mode
-	target string        // it is a connection: to this URL, or to this database
+	listed bool          // it stands for each entry of a folder, until the program tests it
+	target string        // it is a connection: to this database; or a walk of this folder
 }
 
 // inlineRun follows a program once from top to bottom, taking every branch.
@@ -32,6 +33,8 @@ type inlineRun struct {
 	lang    language
 	tokens  []inlineToken
 	names   map[string]inlineValue
+	defined map[string]inlineFunction
+	replays int
 	argv    []inlineValue
 	output  strings.Builder
 	unknown inlineValue
@@ -39,12 +42,12 @@ type inlineRun struct {
 	endless bool // a loop without an end has begun, and nothing has left or waited since
 	forks   bool
 
-	evaluating bool // inside eval, where another is not followed
+	evaluating bool // inside eval or a replay, where another is not followed
 }
 
 // follow adds a program's effects, and returns its output.
 func (a *Analysis) follow(c *shell.Call, lang language, text string, argv []string, names map[string]inlineValue) string {
-	r := &inlineRun{a: a, c: c, lang: lang, names: names, unknown: inlineValue{text: a.Holes.Derived()}}
+	r := &inlineRun{defined: map[string]inlineFunction{}, a: a, c: c, lang: lang, names: names, unknown: inlineValue{text: a.Holes.Derived()}}
 	for _, arg := range argv {
 		r.argv = append(r.argv, inlineValue{text: arg})
 	}
@@ -57,8 +60,12 @@ func (a *Analysis) follow(c *shell.Call, lang language, text string, argv []stri
 
 // program follows text, and returns its last value.
 func (r *inlineRun) program(text string) inlineValue {
+	return r.statements(inlineTokens(text, r.lang))
+}
+
+func (r *inlineRun) statements(tokens []inlineToken) inlineValue {
 	outer, last := r.tokens, r.unknown
-	for r.tokens = inlineTokens(text, r.lang); len(r.tokens) > 0; {
+	for r.tokens = tokens; len(r.tokens) > 0; {
 		before := len(r.tokens)
 		if v := r.expression(); len(r.tokens) == before {
 			r.skip()
@@ -139,6 +146,7 @@ func (r *inlineRun) expression() inlineValue {
 				return v
 			}
 			r.skip()
+			r.narrow()
 			r.expression()
 		case "as":
 			if r.skip(); r.atName() {
@@ -297,6 +305,9 @@ func (r *inlineRun) index(v inlineValue, keys []inlineValue) inlineValue {
 			r.expression()
 			return r.unknown
 		}
+		if key == "$_" || keys[0].ref == eachVariable {
+			return inlineValue{text: r.text(v)}
+		}
 		return r.variable(key)
 	}
 	if serviceGlob("sys.argv|process.argv|ARGV|$ARGV|$argv", v.ref) {
@@ -317,7 +328,7 @@ func (r *inlineRun) field(v inlineValue, key string) inlineValue {
 			return item
 		}
 	}
-	if serviceGlob("*key*|*token*|*secret*|*password*|*auth*|stdout|text|content|body|data", strings.ToLower(key)) {
+	if serviceGlob("*key*|*token*|*secret*|*password*|*auth*|stdout|parsed|text|content|body|data", strings.ToLower(key)) {
 		return inlineValue{text: r.a.Holes.Derived(v.text)}
 	}
 	return r.unknown

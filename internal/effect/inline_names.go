@@ -1,6 +1,8 @@
 package effect
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"toerail/internal/shell"
@@ -19,13 +21,13 @@ func (r *inlineRun) name() inlineValue {
 	case "await", "new", "return", "with", "async", "throw", "else":
 		return r.expression()
 	case "if", "elif", "unless", "not", "assert", "typeof", "defined":
-		if r.lang == python || r.peek(0) != "(" {
+		if r.narrow(); r.lang == python || r.peek(0) != "(" {
 			r.expression()
 		} else {
 			r.primary()
 		}
 	case "def", "function", "sub", "lambda":
-		r.parameters()
+		r.define()
 	case "for", "foreach":
 		r.loop()
 	case "while", "loop":
@@ -48,20 +50,53 @@ func (r *inlineRun) name() inlineValue {
 	return r.unknown
 }
 
-// parameters forgets the variables that a function's own names hide.
-func (r *inlineRun) parameters() {
+// inlineFunction is one of the program's own functions.
+type inlineFunction struct {
+	parameters []string
+	body       []inlineToken // and what follows it, up to the next function or the first call
+}
+
+// define notes a function. Its body is then read with its parameters unknown.
+func (r *inlineRun) define() {
+	const longestBody = 300
+	name := ""
 	if r.atName() {
-		name := r.skip()
-		r.names[name] = r.unknown
+		name = r.skip()
+		delete(r.names, name)
 	}
-	if r.accept("(") {
-		for len(r.tokens) > 0 && !r.accept(")") {
-			if next := r.peek(1); r.atName() && serviceGlob(",|)|=|:", next) && r.names[r.peek(0)].text != "" {
-				r.names[r.peek(0)] = r.unknown
-			}
-			r.skip()
+	if !r.accept("(") {
+		return
+	}
+	var f inlineFunction
+	for first := true; len(r.tokens) > 0 && !r.accept(")"); first = r.skip() == "," {
+		if first && r.atName() {
+			f.parameters = append(f.parameters, r.peek(0))
+			r.names[r.peek(0)] = r.unknown
 		}
 	}
+	n := 0
+	for n < min(longestBody, len(r.tokens)) && r.peek(n) != name && r.peek(n) != "def" && r.peek(n) != "function" {
+		n++
+	}
+	if name != "" {
+		f.body = slices.Clone(r.tokens[:n])
+		r.defined[name] = f
+	}
+}
+
+// replay reads a function's body again, now that its arguments are known.
+func (r *inlineRun) replay(f inlineFunction, given []inlineValue) {
+	const mostReplays = 100
+	if r.replays++; r.replays > mostReplays || r.evaluating || len(given) == 0 {
+		return
+	}
+	outer := r.names
+	r.names, r.evaluating = maps.Clone(outer), true
+	for i, name := range f.parameters {
+		r.names[name] = r.argument(given, i, name)
+	}
+	r.statements(slices.Clone(f.body))
+	r.names, r.evaluating = outer, false
 }
 
 func (r *inlineRun) declaration() inlineValue {
@@ -161,23 +196,43 @@ func (r *inlineRun) loop() {
 	if len(variables) == 0 || !r.accept("in") && !r.accept("of") && r.lang != perl {
 		return
 	}
-	element := r.element(r.operand())
+	collection := r.operand()
+	element := r.element(collection)
+	if element.listed && r.peek(0) == "if" {
+		element = r.unknown
+	}
 	for _, name := range variables {
 		r.names[name] = r.unknown
 	}
 	r.names[variables[len(variables)-1]] = element
+	if collection.target != "" && len(variables) == 3 { // os.walk
+		r.names[variables[0]] = inlineValue{text: inlineJoin(collection.target, "**")}
+	}
+}
+
+// narrow forgets the folders' entries that a condition tests: which of them pass is unknown.
+func (r *inlineRun) narrow() {
+	const lookahead = 40
+	for i := 0; i < lookahead && r.peek(i) != "\n"; i++ {
+		if r.names[r.peek(i)].listed {
+			r.names[r.peek(i)] = r.unknown
+		}
+	}
 }
 
 // element is any one of a collection's values.
 func (r *inlineRun) element(v inlineValue) inlineValue {
 	switch {
 	case inlineEnviron(v.ref):
-		return r.unknown // the names alone
+		return inlineValue{ref: eachVariable}
 	case v.items != nil:
 		return inlineValue{items: v.items, mode: anyItem}
 	}
-	return inlineValue{text: r.text(v)}
+	return inlineValue{text: r.text(v), listed: v.listed}
 }
+
+// eachVariable stands for the name of each variable of the environment.
+const eachVariable = "<variable>"
 
 // anyItem is the mode of a value that is each of its items in turn.
 const anyItem = "any"

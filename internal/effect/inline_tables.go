@@ -9,7 +9,9 @@ func pythonAction(ref string) inlineDoes {
 	case "json.dump", "yaml.dump", "yaml.safe_dump", "toml.dump", "pickle.dump":
 		return doesDump
 	case "dotenv.dotenv_values":
-		return doesRead
+		return doesDotenv
+	case "os.listdir", "os.walk":
+		return doesList
 	case "open", "io.open", "codecs.open":
 		return doesOpen
 	case "shutil.move", "shutil.copy", "shutil.copy2", "shutil.copyfile", "shutil.copytree", "os.rename",
@@ -94,6 +96,10 @@ func javaScriptAction(ref string) inlineDoes {
 		return doesWait
 	case "process.chdir", "Deno.chdir":
 		return doesChdir
+	case "fs.readdir":
+		return doesList
+	case "dotenv.config":
+		return doesDotenv
 	case "require":
 		return doesRequire
 	case "os.homedir":

@@ -136,7 +136,7 @@ func quoteOperator(tokens []inlineToken, operator, text string) ([]inlineToken, 
 		}
 		t = inlineToken{text: "]"}
 	case "s", "y", "tr":
-		if t.text = ""; !strings.Contains("([{<", text[:1]) {
+		if t.text = ""; !strings.ContainsAny(text[:1], "([{<") {
 			_, rest = cutQuoted(rest, text[:1], true)
 		} else if rest != "" {
 			_, rest = cutDelimited(rest)

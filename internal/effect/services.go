@@ -43,7 +43,7 @@ func serviceProgram(name string) program {
 		return p
 	}
 	for _, table := range [...]func(string) []serviceRow{
-		frameworkRows, storeRows, cloudRows, platformRows, clusterRows, publishRows, agentRows,
+		frameworkRows, migrationRows, storeRows, cloudRows, secretStoreRows, platformRows, clusterRows, publishRows, agentRows,
 	} {
 		if rows := table(name); rows != nil {
 			return func(a *Analysis, c *shell.Call) string { return a.useService(c, rows) }

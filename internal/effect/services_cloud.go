@@ -67,6 +67,13 @@ func cloudRows(name string) []serviceRow {
 			{match: "auth|context|config"},
 			{"... delete|rm|destroy|terminate|delete-*|bulk-delete !list|get", DestroyCloud, deletesResource, ""},
 		}
+	}
+	return nil
+}
+
+// secretStoreRows covers services that keep secrets.
+func secretStoreRows(name string) []serviceRow {
+	switch name {
 	case "vault", "bao":
 		return []serviceRow{
 			{"kv get", showSecret, "a secret from Vault", ""},

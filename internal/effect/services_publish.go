@@ -3,7 +3,7 @@ package effect
 // publishRows covers package managers.
 func publishRows(name string) []serviceRow {
 	switch name {
-	case "npm", "pnpm", "bun", "yarn", "lerna", "changeset", "vsce", "ovsx", "jsr":
+	case "npm", "pnpm", "yarn", "lerna", "changeset", "vsce", "ovsx", "jsr":
 		return []serviceRow{
 			{"publish", Publish, publishes, "npm pack --dry-run"},
 			{"npm publish", Publish, publishes, "npm pack --dry-run"},

@@ -14,7 +14,7 @@ const (
 	storedCredential = "a stored credential"
 )
 
-// frameworkRows covers ORMs, migration tools and the frameworks that have them.
+// frameworkRows covers ORMs and the frameworks that have them.
 func frameworkRows(name string) []serviceRow {
 	switch name {
 	case "prisma":
@@ -77,6 +77,13 @@ func frameworkRows(name string) []serviceRow {
 		}
 	case "ace":
 		return []serviceRow{{"migration:fresh|migration:reset|migration:refresh|db:wipe|db:truncate", ResetDatabase, wipesDatabase, ""}}
+	}
+	return nil
+}
+
+// migrationRows covers migration tools, and the programs that include one.
+func migrationRows(name string) []serviceRow {
+	switch name {
 	case "flyway", "liquibase":
 		return []serviceRow{
 			{"... clean|dropAll|drop-all", ResetDatabase, wipesDatabase, ""},
