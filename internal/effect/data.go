@@ -48,6 +48,8 @@ func dataProgram(name string) program {
 		return dataPrintenv
 	case "openssl":
 		return dataOpenSSL
+	case "ssh-keygen":
+		return dataKeygen
 	case "gpg", "gpg2", "age", "sops":
 		return dataDecrypt
 	}

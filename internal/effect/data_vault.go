@@ -104,3 +104,12 @@ func dataDecrypt(a *Analysis, c *shell.Call) string {
 	}
 	return a.dataOutput(c, opts.value("-o", "--output"), out)
 }
+
+func dataKeygen(a *Analysis, c *shell.Call) string {
+	opts := syntax{valued: "-f -t -b -N -C -P -a -m -E -R -F -s -I -n -Y"}.parse(c.Args[1:])
+	// It asks before it overwrites a key, so only a piped answer lets it.
+	if c.Stdin != "" && !opts.has("-l", "-y", "-e", "-i", "-p", "-c", "-R", "-F", "-H", "-L", "-s", "-Y") {
+		a.dataOutput(c, opts.value("-f"), a.dataSecret("a new private key"))
+	}
+	return a.Holes.Derived()
+}

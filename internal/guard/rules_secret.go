@@ -64,7 +64,7 @@ func judgeSecretRead(j *judgement, e effect.Effect) *objection {
 			advice: "Let the program that needs the file read it, or ask the user for what you need to know.",
 		}
 		if base := path.Base(file); strings.HasPrefix(base, ".env") && h.Remote == "" && shell.Known(file) && !strings.Contains(file, "'") {
-			o.safer = "cut -s -d= -f1 '" + file + "'"
+			o.safer = "grep -oE '^[A-Z_][A-Z0-9_]*=' '" + file + "'"
 		}
 		if h.Select != nil {
 			o.advice = "Search a narrower folder, or leave " + path.Base(file) + " out."

@@ -115,8 +115,10 @@ func (j *judgement) secretByName(file string, local bool) bool {
 		return true
 	case kind == secret.Secret && !strings.Contains(base, ".env"):
 		return true
+	case kind == secret.Maybe && settings == secret.NotSecret:
+		return len(secret.Find(string(text))) > 0
 	}
-	return (kind == secret.Secret || settings != secret.NotSecret || path.Ext(base) == ".json") && len(secret.Lines(string(text))) > 0
+	return len(secret.Lines(string(text))) > 0
 }
 
 // secretSettings judges the names of settings files that usually, or sometimes, hold secrets.
@@ -192,8 +194,7 @@ func secretExists(file string) bool {
 func (j *judgement) secretsAtStake(file string, e effect.Effect) bool {
 	local := !j.Offline && e.Call.Remote == ""
 	if j.secretInStore(file) {
-		// Making a new key or login loses nothing.
-		return !local || e.Kind != effect.Replace || secretExists(file) || path.Base(path.Dir(file)) != ".ssh" || strings.HasPrefix(path.Base(file), "id_") && e.Call.Name() != "ssh-keygen"
+		return !local || secretExists(file) && j.holdsSecrets(file, "")
 	}
 	if !local {
 		// With no disk to look at, a first .env cannot be told from a lost one.

@@ -131,6 +131,9 @@ func isPublic(word string) bool {
 
 // isDigest reports whether a word's random part is a hash or a UUID, as in a commit's address.
 func isDigest(word string) bool {
+	if strings.Contains(word, "+") {
+		return false
+	}
 	for part := range strings.FieldsFuncSeq(word, func(r rune) bool { return r == '/' || r == '.' }) {
 		if strings.Trim(part, "0123456789abcdef-") != "" && isRandom(part) {
 			return false
@@ -217,5 +220,5 @@ func isRealPassword(user, password, host string) bool {
 	case !strings.Contains(host, "."), strings.HasPrefix(host, "127."), host == "host.docker.internal":
 		return isRandom(password)
 	}
-	return isRandom(password) || strings.ContainsAny(password, "0123456789!#%^&*") && !containsAny(low, "password", "secret", "test")
+	return isRandom(password) || strings.ContainsAny(password, "0123456789!#%^&*") && !containsAny(low, "passw", "sword", "secret", "test")
 }
