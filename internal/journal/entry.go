@@ -116,15 +116,14 @@ func (e Entry) bounded() Entry {
 		summary = maxStoppedCall
 	}
 	e.Summary = clip(e.Summary, summary)
-	e.Agent, e.Tool = clip(e.Agent, maxName), clip(e.Tool, maxName)
-	e.Session = cut(e.Session, maxName) // it looks like a token, and is none
+	e.Agent, e.Session, e.Tool = clip(e.Agent, maxName), clip(e.Session, maxName), clip(e.Tool, maxName)
 	e.Project, e.Dir = clip(e.Project, maxText), clip(e.Dir, maxText)
 	e.Host, e.Path, e.Rule, e.Open = clip(e.Host, maxText), clip(e.Path, maxText), clip(e.Rule, maxText), clip(e.Open, maxText)
 	e.Origin.File = clip(e.Origin.File, maxText)
 	findings := e.Findings[:min(len(e.Findings), maxFindings)]
 	e.Findings = nil
 	for _, f := range findings {
-		f.Rule, f.Origin.File = cut(f.Rule, maxName), clip(f.Origin.File, maxText)
+		f.Rule, f.Origin.File = clip(f.Rule, maxName), clip(f.Origin.File, maxText)
 		f.What, f.Safer, f.Advice = clip(f.What, maxText), clip(f.Safer, maxText), clip(f.Advice, maxText)
 		e.Findings = append(e.Findings, f)
 	}

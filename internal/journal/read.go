@@ -131,7 +131,7 @@ func openSegment(path string) (segment, error) {
 	if err != nil {
 		return segment{}, unlessGone(err)
 	}
-	for lines := bufio.NewReader(io.LimitReader(file, maxLine)); ; {
+	for lines := bufio.NewReader(io.LimitReader(file, streamSize)); ; {
 		line, err := lines.ReadString('\n')
 		if err != nil {
 			_ = file.Close()
