@@ -1,6 +1,9 @@
 package setup
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +39,8 @@ var outsideEffects = []string{
 	"kubectl apply", "kubectl delete", "helm install", "helm upgrade", "helm uninstall",
 }
 
+var downloaders = []string{"curl", "wget"}
+
 // personalBaseline goes in Claude Code's user file, or in a project's local one.
 func (p *Plan) personalBaseline(d *draft) {
 	o := p.options
@@ -63,23 +68,52 @@ func (p *Plan) sharedBaseline(d *draft) {
 		d.addRule("ask", "Bash("+command+" *)")
 	}
 	if p.options.Strict {
-		d.addRule("deny", "Bash(curl *)")
-		d.addRule("deny", "Bash(wget *)")
+		for _, program := range downloaders {
+			d.addRule("deny", "Bash("+program+" *)")
+		}
 		d.keep(d.Set(jsonedit.Path{"permissions", "disableBypassPermissionsMode"}, agent.Encode("disable")))
 	}
 }
 
-// ownBaseline puts the denies in toerail's own files, for a user without Claude
-// Code. The asks are left out: most other agents could only refuse those calls.
+// ownBaseline fills toerail's own files. They get the denies for a user without
+// Claude Code, but never the asks: most other agents could only refuse those calls.
 func (p *Plan) ownBaseline() error {
 	o := p.options
+	denies := !slices.ContainsFunc(o.Agents, func(in agent.Installer) bool { return in.Name == claudeName })
+	if !denies && !o.Strict {
+		return nil
+	}
+	edit := func(path string, perm fs.FileMode, deny func(*draft), strict bool) error {
+		return p.editJSON(path, agent.Installer{}, perm, func(d *draft) {
+			if denies {
+				deny(d)
+			}
+			if strict {
+				d.guardDownloaders()
+			}
+		})
+	}
 	if !o.Project {
-		return p.editJSON(filepath.Join(o.Dirs.OwnConfig(), "policy.json"), agent.Installer{}, personal, p.denyHomeSecrets)
+		return edit(filepath.Join(o.Dirs.OwnConfig(), "policy.json"), personal, p.denyHomeSecrets, o.Strict)
 	}
-	if err := p.editJSON(filepath.Join(o.Workspace, ".toerail.local.json"), agent.Installer{}, personal, p.denyHomeSecrets); err != nil {
-		return err
+	return errors.Join(
+		edit(filepath.Join(o.Workspace, ".toerail.local.json"), personal, p.denyHomeSecrets, false),
+		edit(filepath.Join(o.Workspace, ".toerail.json"), shared, p.denyProjectSecrets, o.Strict),
+	)
+}
+
+// guardDownloaders binds every agent, and sees through sh -c and the like.
+func (d *draft) guardDownloaders() {
+	rules := jsonedit.Path{"guard", "rules"}
+	for _, program := range downloaders {
+		id := "strict." + program
+		if !slices.ContainsFunc(d.List(rules), func(value jsontext.Value) bool {
+			rule, _ := agent.ParseObject(value) // anything else has no id
+			return rule.Text("id") == id
+		}) {
+			d.keep(d.Add(rules, fmt.Appendf(nil, `{"id":%q,"program":%q,"level":"deny","reason":"the strict baseline allows no %[2]s"}`, id, program)))
+		}
 	}
-	return p.editJSON(filepath.Join(o.Workspace, ".toerail.json"), agent.Installer{}, shared, p.denyProjectSecrets)
 }
 
 func (p *Plan) denyHomeSecrets(d *draft) {

@@ -28,7 +28,7 @@ func Install(o Options) (*Plan, error) {
 	for _, in := range o.Agents {
 		errs = append(errs, p.installIn(in))
 	}
-	if !o.HookOnly && !slices.ContainsFunc(o.Agents, func(in agent.Installer) bool { return in.Name == claudeName }) {
+	if !o.HookOnly {
 		errs = append(errs, p.ownBaseline())
 	}
 	if o.Project {
