@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"toerail/internal/testbed"
@@ -21,7 +22,7 @@ type guard struct {
 }
 
 func (g guard) command(call string, prefix ...string) *exec.Cmd {
-	argv := append(prefix, g.argv...)
+	argv := slices.Concat(prefix, g.argv)
 	cmd := g.f.Program(argv[0], argv[1:]...)
 	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"bench","cwd":%q,"permission_mode":"default",`+
 		`"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":%q}}`, g.f.Project, call))

@@ -94,7 +94,7 @@ func (p *place) withPolicy() (*place, error) {
 	if p.loaded {
 		return p, nil
 	}
-	policy, err := settings.Load(settings.Options{Dirs: p.Dirs, Env: p.env, Workspace: p.Workspace, Cwd: p.dir})
+	policy, err := settings.Load(settings.Options{Dirs: p.Dirs, Env: p.env, Workspace: p.Workspace, Cwd: p.dir, Rules: guard.Catalogue})
 	if err != nil {
 		return p, err
 	}

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"toerail/internal/boundary"
+	"toerail/internal/guard"
 	"toerail/internal/settings"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
@@ -36,6 +37,6 @@ func Here() (Place, error) {
 		p.Home = resolved
 	}
 	p.Workspace = boundary.FindWorkspace(cwd, p.Home)
-	p.Options = settings.Options{Dirs: dirs, Env: env, Workspace: p.Workspace.Root, Cwd: cwd}
+	p.Options = settings.Options{Dirs: dirs, Env: env, Workspace: p.Workspace.Root, Cwd: cwd, Rules: guard.Catalogue}
 	return p, nil
 }
