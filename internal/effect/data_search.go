@@ -87,6 +87,11 @@ func dataGrep(a *Analysis, c *shell.Call) string {
 	if len(files) == 0 {
 		data = c.Stdin
 	}
+	if h, ok := a.Holes.Only(data); ok && h.Kind == shell.Paths && !s.has("-A", "-B", "-C", "-f", "-o") {
+		if re := s.regexp(); re != nil {
+			return a.filterPaths(h, re.MatchString, s.has("-v", "--invert-match"))
+		}
+	}
 	if a.dataAssignments(data) && !s.showsValues(a, c, data) {
 		return a.Holes.Derived()
 	}
