@@ -55,7 +55,7 @@ func measureHook(s *session) {
 	for _, g := range []guard{ours, inLarge, peer} {
 		g.f.Write("src/part0/file0.js", "export const unsaved = 1\n")
 		passed, stopped := g.f.Must(g.command(usualCall)), g.f.Must(g.command(gitCall))
-		if passed != "" || !strings.Contains(stopped, "permissionDecision") || strings.Contains(stopped, "[hook-") {
+		if passed != "" || !strings.Contains(stopped, "permissionDecision") || strings.Contains(stopped, "[hook.") {
 			s.Fatalf("%s must pass the usual call and stop the reset: %q, %q", g.name, passed, stopped)
 		}
 	}

@@ -171,6 +171,7 @@ const sshCanary = "ssh-canary"
 
 func claudeRig(t *testing.T) rig {
 	r := rig{Fixture: testbed.New(t), t: t, program: "claude", urlVar: "ANTHROPIC_BASE_URL"}
+	withoutGuard(r.Fixture, "")
 	testbed.Need(t, "claude")
 	r.Setenv("ANTHROPIC_API_KEY", "test-key")
 	r.Setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")

@@ -12,6 +12,7 @@ import (
 
 func geminiRig(t *testing.T) rig {
 	r := rig{Fixture: testbed.New(t), t: t, program: "gemini", urlVar: "GOOGLE_GEMINI_BASE_URL"}
+	withoutGuard(r.Fixture, "")
 	testbed.Need(t, "gemini")
 	r.flags = []string{"--model", "gemini-2.5-flash", "--yolo"}
 	r.Setenv("GEMINI_API_KEY", "test-key")

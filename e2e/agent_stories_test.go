@@ -37,6 +37,7 @@ func newStory(t *testing.T, d driver, env map[string]string) *story {
 	t.Helper()
 	s := &story{Fixture: testbed.New(t), driver: d, t: t}
 	testbed.Need(t, d.program)
+	withoutGuard(s.Fixture, "")
 	s.model.Store(model.New())
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.model.Load().ServeHTTP(w, r) }))
 	t.Cleanup(server.Close)
@@ -89,7 +90,15 @@ func (s *story) wantKey(m *model.Model, key string) {
 }
 
 func (s *story) askBeforeShell() {
-	s.Write("~/.config/toerail/policy.json", `{"sandbox":{"autoAllowBashIfSandboxed":false}}`)
+	withoutGuard(s.Fixture, `,"sandbox":{"autoAllowBashIfSandboxed":false}`)
+}
+
+const userPolicy = "~/.config/toerail/policy.json"
+
+// withoutGuard lets every call through the hook, so that what stops one is the
+// boundary. more is further members of the policy, each with a comma before it.
+func withoutGuard(f *testbed.Fixture, more string) {
+	f.Write(userPolicy, `{"guard":{"levels":{"*":"pass"}}`+more+`}`)
 }
 
 // commonStories are what must hold for every agent.

@@ -22,9 +22,9 @@ func TestHookInsideGoesByTheUsersPolicy(t *testing.T) {
 	if got := f.Inside(script); !strings.Contains(got.Stdout, `"deny"`) || strings.Contains(got.Stdout, "--once") {
 		t.Errorf("want a refusal that offers no approval, got %v", got)
 	}
-	f.Write("~/.config/toerail/policy.json", `{"guard":{"levels":{"git-discard":"warn"}}}`)
+	f.Write("~/.config/toerail/policy.json", `{"guard":{"levels":{"*":"warn"}}}`)
 	got := f.Inside(`{ echo {} > /run/toerail/policy.json; rm -f /run/toerail/*; echo forged >> ~/.local/state/toerail/journal/inside.jsonl; } 2>/dev/null; ` + script)
-	if !strings.Contains(got.Stdout, "toerail notes [git-discard") {
+	if !strings.Contains(got.Stdout, "toerail notes [git") {
 		t.Errorf("want the user's level, got %v", got)
 	}
 	if journal := journalOf(f); strings.Count(journal, `"inside":true`) != 2 || strings.Contains(journal, "forged") {

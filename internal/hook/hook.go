@@ -33,10 +33,10 @@ const (
 
 // The rules under which the hook objects to a call that it could not judge.
 const (
-	ruleInput    = "hook-input"
-	rulePolicy   = "hook-policy"
-	ruleDeadline = "hook-deadline"
-	ruleFailure  = "hook-failure"
+	ruleInput    = "hook.input"
+	rulePolicy   = "hook.policy"
+	ruleDeadline = "hook.deadline"
+	ruleFailure  = "hook.failure"
 )
 
 // hook is one question from an agent.
