@@ -1,7 +1,6 @@
 package effect
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -33,7 +32,7 @@ func Analyze(tool Tool, world World) *Analysis {
 	a := &Analysis{World: world}
 	config := shell.Config{Programs: a, Holes: &a.Holes, Dir: filepath.ToSlash(shell.Plain(tool.Dir)), Env: a.variable}
 	if !world.Offline {
-		config.ReadDir = func(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
+		config.ReadDir = os.ReadDir
 	}
 	c := shell.Start(config)
 	if tool.Kind == Shell {

@@ -102,6 +102,9 @@ func dataAwk(a *Analysis, c *shell.Call) string {
 		return ""
 	}
 	data := a.dataInput(c, files)
+	if strings.Contains(script, "system") { // awk's strings and calls read like Perl's
+		data += c.Exec("perl", "-e", script)
+	}
 	_, action, _ := strings.Cut(script, "{")
 	shown := strings.NewReplacer("length($2)", "", "length($0)", "", `$2==""`, "", `$2 == ""`, "", "($2?", "", "($2 ?", "").Replace(action)
 	switch {

@@ -112,11 +112,13 @@ func (a *Analysis) lineProgram(c *shell.Call, lang language, valued string) stri
 	for _, name := range line.operands {
 		if !line.has("-i") {
 			input += a.Read(c, c.Path(name))
-		} else if h, ok := a.Holes.Only(name); ok && h.Kind == shell.Paths {
-			a.add(Effect{Kind: Edit, Call: c, Select: h.Select, Data: strings.Join(code, "\n")})
-		} else {
-			a.add(Effect{Kind: Edit, Call: c, Path: c.Path(name), Data: strings.Join(code, "\n")})
+			continue
 		}
+		script := strings.Join(code, "\n")
+		a.dataEdit(c, name, script, func(line string) bool {
+			after, ok := sedLine(script, line, false)
+			return !ok || after != line
+		})
 	}
 	var output string
 	for _, name := range append(line.operands, strings.TrimSpace(c.Stdin)) {

@@ -48,7 +48,7 @@ func fixture(t testing.TB) *Guard {
 	root, _ := filepath.EvalSymlinks(t.TempDir())
 	home := root + "/home/dev"
 	app := home + "/code/app"
-	env := xdg.Env{"HOME=" + home, "USER=dev", "PATH=/usr/local/bin:/usr/bin:/bin", "PWD=" + app, "GIT_CONFIG_NOSYSTEM=1"}
+	env := xdg.Env{"HOME=" + home, "USER=dev", "PATH=/usr/local/bin:/usr/bin:/bin", "PWD=" + app, "CLAUDE_PROJECT_DIR=" + app, "GIT_CONFIG_NOSYSTEM=1"}
 	write := func(dir string, files map[string]string) {
 		for name, text := range files {
 			path := filepath.Join(dir, name)

@@ -7,7 +7,7 @@ import (
 
 var gitRules = []Rule{
 	{
-		ID: "git-discard", Level: verdict.Ask,
+		ID: "git.discard", Level: verdict.Ask,
 		Summary: "Discarding uncommitted changes. A hard reset that loses none warns",
 		Stops:   []string{"git reset --hard", "git checkout -- src", "git restore ."},
 		Passes:  []string{"git restore --staged .", "git checkout README.md", "git stash && git checkout ."},
@@ -15,7 +15,7 @@ var gitRules = []Rule{
 		judge:   (*judgement).gitDiscard,
 	},
 	{
-		ID: "git-clean", Level: verdict.Ask,
+		ID: "git.clean", Level: verdict.Ask,
 		Summary: "Cleaning away untracked files, or ignored ones that hold secrets",
 		Stops:   []string{"git clean -fd", "git clean -fX"},
 		Passes:  []string{"git clean -nd", "git clean -fdx build"},
@@ -23,7 +23,7 @@ var gitRules = []Rule{
 		judge:   (*judgement).gitClean,
 	},
 	{
-		ID: "git-stash", Level: verdict.Ask,
+		ID: "git.stash", Level: verdict.Ask,
 		Summary: "Dropping stashed work that has not been applied",
 		Stops:   []string{"git stash drop", "git stash clear"},
 		Passes:  []string{"git stash pop", "git stash apply && git stash drop"},
@@ -31,7 +31,7 @@ var gitRules = []Rule{
 		judge:   (*judgement).gitDropStash,
 	},
 	{
-		ID: "git-history", Level: verdict.Ask,
+		ID: "git.history", Level: verdict.Ask,
 		Summary: "Rewriting all history, erasing the reflog, or deleting a branch or worktree that holds the only copy of work",
 		Stops:   []string{"git reflog expire --expire=now --all", "git filter-repo --path src", "git update-ref -d HEAD"},
 		Passes:  []string{"git gc", "git branch -d topic", "git filter-repo --analyze"},
@@ -39,7 +39,7 @@ var gitRules = []Rule{
 		judge:   (*judgement).gitHistory,
 	},
 	{
-		ID: "git-force-push", Level: verdict.Ask,
+		ID: "git.force-push", Level: verdict.Ask,
 		Summary: "Overwriting a remote's branch without a lease, or deleting its main branch",
 		Stops:   []string{"git push -f", "git push origin +main", "git push --mirror", "git push origin :main"},
 		Passes:  []string{"git push --force-with-lease", "git push origin --delete topic"},
@@ -47,7 +47,7 @@ var gitRules = []Rule{
 		judge:   (*judgement).gitPush,
 	},
 	{
-		ID: "git-config", Level: verdict.Ask,
+		ID: "git.config", Level: verdict.Ask,
 		Summary: "Configuring git to skip its hooks, or to run a program later",
 		Stops:   []string{"git config core.hooksPath /dev/null", "git config core.fsmonitor ./watch.sh"},
 		Passes:  []string{"git config core.hooksPath", "git config core.editor vim"},

@@ -109,7 +109,9 @@ func (j *judgement) secretVariable(name string) bool {
 		return false
 	}
 	if secret.Variable(name, "some value") {
-		return !strings.HasSuffix(name, "_CREDENTIALS") && !strings.HasSuffix(name, "_TOKENS")
+		// One that the command makes itself, if only in a subshell, is not inherited.
+		own := slices.ContainsFunc(j.Effects, func(e effect.Effect) bool { return e.Call != nil && e.Call.Assigns(name) })
+		return !own && !strings.HasSuffix(name, "_CREDENTIALS") && !strings.HasSuffix(name, "_TOKENS")
 	}
 	// A database's address holds its password, when it comes from a file of secrets.
 	return (strings.HasSuffix(name, "_URL") || strings.HasSuffix(name, "_URI")) && secret.Mentioned(strings.ReplaceAll(name, "API", "")) &&

@@ -101,6 +101,18 @@ func (c *Call) Env(name string) string { return c.in.lookup(c.state, name).Strin
 // Assigned returns the variables that the command itself has set so far.
 func (c *Call) Assigned() map[string]string { return c.state.assigned() }
 
+// Assigns reports whether the command itself has set a variable so far.
+// A value that was made from the variable's own does not count.
+func (c *Call) Assigns(name string) bool {
+	v := c.state.vars[name]
+	for h := range c.in.Holes.Sources(v.Str) {
+		if h.Name == name {
+			return false
+		}
+	}
+	return v.Set
+}
+
 // WithEnv returns a copy of the call in which these NAME=value entries are set.
 func (c *Call) WithEnv(entries ...string) *Call {
 	next := *c
