@@ -52,8 +52,8 @@ func wantSummaries(t testing.TB, r *Reader, want string) {
 	}
 }
 
-func appendRaw(t testing.TB, dirs xdg.Dirs, stream, text string) {
-	file, err := os.OpenFile(filepath.Join(Dir(dirs), stream+extension), os.O_WRONLY|os.O_APPEND, 0)
+func appendRaw(t testing.TB, dirs xdg.Dirs, text string) {
+	file, err := os.OpenFile(filepath.Join(Dir(dirs), passStream+extension), os.O_WRONLY|os.O_APPEND, 0)
 	must(t, err)
 	_, err = file.WriteString(text)
 	must(t, errors.Join(err, file.Close()))
@@ -123,14 +123,14 @@ func TestTornLines(t *testing.T) {
 	must(t, Append(dirs, call(verdict.Pass, "a")))
 	slow := call(verdict.Pass, "b")
 	line := string(slow.AppendJSON(nil))
-	appendRaw(t, dirs, passStream, line[:30])
+	appendRaw(t, dirs, line[:30])
 	wantSummaries(t, r, "a")
-	appendRaw(t, dirs, passStream, line[30:]+"\n"+line[:30])
+	appendRaw(t, dirs, line[30:]+"\n"+line[:30])
 	must(t, Append(dirs, call(verdict.Pass, "c")))
 	if wantSummaries(t, r, "b c"); r.Damaged != 1 {
 		t.Errorf("got %d damaged lines, want 1", r.Damaged)
 	}
-	appendRaw(t, dirs, passStream, strings.Repeat("\x00", 3*maxLine))
+	appendRaw(t, dirs, strings.Repeat("\x00", 3*maxLine))
 	must(t, Append(dirs, call(verdict.Pass, "d")))
 	wantSummaries(t, r, "d")
 }
@@ -138,7 +138,7 @@ func TestTornLines(t *testing.T) {
 func TestNewerVersionsAreRefused(t *testing.T) {
 	dirs := xdg.From(t.TempDir(), nil)
 	must(t, Append(dirs, call(verdict.Pass, "a")))
-	appendRaw(t, dirs, passStream, `{"v":2,"time":5}`+"\n")
+	appendRaw(t, dirs, `{"v":2,"time":5}`+"\n")
 	for _, r := range []Reader{{Dirs: dirs}, {Dirs: xdg.From(t.TempDir(), nil), Cursor: Cursor{Version: 2}}} {
 		if err := r.Read(func(*Entry) error { return nil }); err == nil || !strings.Contains(err.Error(), "newer") {
 			t.Errorf("got %v", err)
@@ -273,7 +273,7 @@ func FuzzReadSurvivesAnyLine(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line string) {
 		dirs := xdg.From(t.TempDir(), nil)
 		must(t, Append(dirs, call(verdict.Pass, "first")))
-		appendRaw(t, dirs, passStream, line)
+		appendRaw(t, dirs, line)
 		must(t, Append(dirs, call(verdict.Pass, "last")))
 		last, r := "", Reader{Dirs: dirs}
 		if err := r.Read(func(e *Entry) error { last = e.Summary; return nil }); err == nil && last != "last" {
@@ -294,7 +294,7 @@ func BenchmarkReadMillion(b *testing.B) {
 	e.Project, e.Session, e.Micros = "/home/dev/code/app", "0b6f4c1e-5d0a-4e57-9f43-2c8a7d1b9e60", 412
 	must(b, Append(dirs, e))
 	for range 100 {
-		appendRaw(b, dirs, passStream, strings.Repeat(string(e.AppendJSON(nil))+"\n", 10_000))
+		appendRaw(b, dirs, strings.Repeat(string(e.AppendJSON(nil))+"\n", 10_000))
 	}
 	for name, filter := range map[string]Filter{"all": {}, "agent": {Agent: "codex"}, "since": {Since: time.Now()}} {
 		b.Run(name, func(b *testing.B) {
