@@ -8,8 +8,10 @@ import (
 	"toerail/internal/testbed/model"
 )
 
-// initFromOddPath runs init from a copy of toerail, and returns that copy.
+// initFromOddPath runs init from a copy of toerail, and returns that copy. The
+// project gets some work to lose.
 func initFromOddPath(f *testbed.Fixture, args ...string) string {
+	f.Write("work.txt", "unsaved")
 	binary := f.Mkdir(`~/it's "my" $HOME`) + "/toerail"
 	f.Must(f.Program("cp", testbed.Binary, binary))
 	f.Must(f.Program(binary, append([]string{"init", "--yes"}, args...)...))
@@ -71,7 +73,6 @@ func TestInitInClaude(t *testing.T) {
 			r := claudeRig(t)
 			r.Write(".env.example", "template-text")
 			r.Write("~/.docker/config.json", "canary")
-			r.Write("work.txt", "unsaved")
 			binary := initFromOddPath(r.Fixture, flags...)
 			read := func(path string) model.Call {
 				return model.Call{Name: "Read", Args: model.Args{"file_path": r.Path(path)}}
@@ -109,6 +110,14 @@ func TestInitStrictTurnsOnTheSandboxWhereItStarts(t *testing.T) {
 			t.Errorf("the sandbox starts: %t, but got %v", starts, m.Results())
 		}
 	}
+}
+
+func TestInitThenRun(t *testing.T) {
+	r := claudeRig(t)
+	initFromOddPath(r.Fixture, "claude", "--strict")
+	m := r.turn(boxed, ask("go"), claudeBash("touch control.ran"), claudeBash("git clean -fd"))
+	r.wantResults(m, "", "toerail")
+	r.wantMarks("inside", "control")
 }
 
 func TestInitInGemini(t *testing.T) {

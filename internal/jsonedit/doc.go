@@ -59,7 +59,12 @@ func Parse(content []byte) (*Doc, error) {
 }
 
 func (d *Doc) load(text []byte) error {
-	root, err := hujson.Parse(append(slices.Clip(text), '\n')) // which ends a last comment
+	root, err := hujson.Parse(text)
+	if err != nil {
+		if ended, again := hujson.Parse(append(slices.Clip(text), '\n')); again == nil { // the last line is a comment
+			root, err = ended, nil
+		}
+	}
 	if err != nil {
 		return fmt.Errorf("not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 	}

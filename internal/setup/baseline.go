@@ -1,7 +1,7 @@
 package setup
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -96,7 +96,7 @@ func (p *Plan) ownBaseline() error {
 	if !o.Project {
 		return edit(filepath.Join(o.Dirs.OwnConfig(), "policy.json"), personal, p.denyHomeSecrets, o.Strict)
 	}
-	return errors.Join(
+	return cmp.Or(
 		edit(filepath.Join(o.Workspace, ".toerail.local.json"), personal, p.denyHomeSecrets, false),
 		edit(filepath.Join(o.Workspace, ".toerail.json"), shared, p.denyProjectSecrets, o.Strict),
 	)

@@ -2,7 +2,7 @@ package setup
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -41,7 +41,7 @@ func Install(o Options) (*Plan, error) {
 	for _, e := range p.Edits {
 		errs = append(errs, e.Writable())
 	}
-	return p, errors.Join(errs...)
+	return p, cmp.Or(errs...)
 }
 
 func (p *Plan) installIn(in agent.Installer) error {
@@ -186,7 +186,7 @@ func (p *Plan) installInClaude(in agent.Installer, path string, hook bool) error
 		}
 	})
 	if o.Project && !o.HookOnly {
-		err = errors.Join(err, edit(filepath.Join(o.Workspace, ".claude", "settings.json"), shared, p.sharedBaseline))
+		err = cmp.Or(err, edit(filepath.Join(o.Workspace, ".claude", "settings.json"), shared, p.sharedBaseline))
 	}
 	return err
 }
