@@ -11,6 +11,7 @@ import (
 // initFromOddPath runs init from a copy of toerail, and returns that copy. The
 // project gets some work to lose.
 func initFromOddPath(f *testbed.Fixture, args ...string) string {
+	f.Write(userPolicy, "{}") // the rigs start with the guard off
 	f.Write("work.txt", "unsaved")
 	binary := f.Mkdir(`~/it's "my" $HOME`) + "/toerail"
 	f.Must(f.Program("cp", testbed.Binary, binary))
