@@ -18,8 +18,8 @@ func trustCommand() *cobra.Command {
 	var yes, revoke bool
 	cmd := &cobra.Command{
 		Use:   "trust",
-		Short: "Let this project's policy widen the boundary",
-		Long: "Show the entries of this project's policy files that widen the boundary, and accept them.\n\n" +
+		Short: "Let this project loosen the policy",
+		Long: "Show the entries of this project's files that loosen the policy, and accept them.\n\n" +
 			"Until then they are left out. An entry that is added or changed later needs trust again.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -54,7 +54,7 @@ func trust(cmd *cobra.Command, options settings.Options, yes bool) error {
 		}
 	}
 	if len(policy.Widenings) == 0 {
-		say("nothing to trust: this project's policy does not widen the boundary")
+		say("nothing to trust: this project does not loosen the policy")
 		return policy.Trust()
 	}
 	listing, pending := listWidenings(policy.Widenings)
@@ -62,7 +62,7 @@ func trust(cmd *cobra.Command, options settings.Options, yes bool) error {
 		return err
 	}
 	if pending && !yes {
-		if yes, err = confirm(cmd, "Let these entries widen the boundary?"); err != nil {
+		if yes, err = confirm(cmd, "Let these entries loosen the policy?"); err != nil {
 			return err
 		}
 		if !yes {

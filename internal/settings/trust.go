@@ -17,7 +17,7 @@ import (
 const (
 	trustVersion = 1
 	maxTrustSize = 64 << 20
-	untrusted    = "a project only tightens the boundary until you trust it"
+	untrusted    = "a project only tightens the policy until you trust it"
 )
 
 // TrustRemedy is the Remedy of the notices about entries that await trust.
