@@ -58,3 +58,9 @@ func parseAs(language syntax.LangVariant, text string) (stmts []*syntax.Stmt, fa
 	}
 	return stmts, failure
 }
+
+// Parse reads text as bash, and refuses nesting that would overflow the stack.
+// With an error it returns the statements before it.
+func Parse(text string) ([]*syntax.Stmt, error) {
+	return parseAs(syntax.LangBash, text)
+}
