@@ -176,3 +176,6 @@ func (t *Holes) Show(text string) string {
 		return "…"
 	})
 }
+
+// All returns the holes made so far, oldest first. The caller must not change them.
+func (t *Holes) All() []Hole { return t.list }
