@@ -1,0 +1,110 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/gofrs/flock"
+
+	"toerail/internal/pattern"
+	"toerail/internal/realpath"
+	"toerail/internal/safefile"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+const (
+	acceptedVersion = 1
+	maxAcceptedSize = 16 << 20
+)
+
+// Acceptance is the user's decision to live with the findings of one id.
+type Acceptance struct {
+	ID     string `json:"id"`
+	File   string `json:"file,omitzero"` // absolute; "" for every file
+	Reason string `json:"reason"`
+}
+
+type acceptedFile struct {
+	Version  int          `json:"version"`
+	Accepted []Acceptance `json:"accepted"`
+}
+
+func acceptedPath(dirs xdg.Dirs) string { return filepath.Join(dirs.OwnState(), "accepted.json") }
+
+func readAccepted(path string) ([]Acceptance, error) {
+	data, err := safefile.Read(path, maxAcceptedSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var file acceptedFile
+	if err == nil {
+		err = json.Unmarshal(data, &file)
+	}
+	at := verdict.Origin{File: path}
+	switch {
+	case file.Version > acceptedVersion:
+		return nil, &verdict.Problem{Origin: at, What: fmt.Sprintf("these acceptances have version %d, from a newer toerail", file.Version), Remedy: "upgrade toerail"}
+	case err != nil:
+		return nil, &verdict.Problem{Origin: at, What: "the acceptances cannot be read: " + err.Error(), Remedy: "correct or delete the file"}
+	}
+	return file.Accepted, nil
+}
+
+// Accept stores an acceptance in place of any for the same id and file. With no
+// Reason it takes that one back.
+func Accept(dirs xdg.Dirs, a Acceptance) error {
+	path := acceptedPath(dirs)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Close() }() // exiting releases it too
+	before, err := readAccepted(path)
+	if err != nil {
+		return err
+	}
+	list := slices.DeleteFunc(before, func(b Acceptance) bool { return b.ID == a.ID && b.File == a.File })
+	if a.Reason != "" {
+		list = append(list, a)
+	} else if len(list) == len(before) {
+		return &verdict.Problem{What: a.ID + " is not accepted there", Remedy: "give --file as it was given on accepting; " + path + " has the list"}
+	}
+	data, err := json.Marshal(acceptedFile{acceptedVersion, list}, jsontext.WithIndent("  "))
+	if err != nil {
+		return err
+	}
+	return safefile.Write(path, append(data, '\n'), 0o600)
+}
+
+// SetAside moves the findings that the user accepted to Accepted. A store that
+// lies in the folder under review accepts nothing, unless all of home does.
+func (r *Report) SetAside(dirs xdg.Dirs) {
+	path, links := acceptedPath(dirs), realpath.Resolver{}
+	if r.Root != "" && pattern.Within(links.Real(path), r.Root) && !pattern.Within(links.Real(dirs.Home), r.Root) {
+		return
+	}
+	list, err := readAccepted(path)
+	if problem, ok := errors.AsType[*verdict.Problem](err); ok {
+		r.Unread = append(r.Unread, Unread{path, problem.What + "; " + problem.Remedy})
+	}
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
+		i := slices.IndexFunc(list, func(a Acceptance) bool {
+			return a.ID == f.ID && a.Reason != "" && (a.File == "" || a.File == f.File)
+		})
+		if i >= 0 {
+			f.Accepted = list[i].Reason
+			r.Accepted = append(r.Accepted, f)
+		}
+		return i >= 0
+	})
+}

@@ -1,0 +1,137 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fatih/color"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/pattern"
+	"toerail/internal/verdict"
+)
+
+// Format is a way to write a Report.
+type Format string
+
+// The formats.
+const (
+	Text  Format = "text"
+	JSON  Format = "json"
+	SARIF Format = "sarif"
+)
+
+// MarshalText implements encoding.TextMarshaler.
+func (f Format) MarshalText() ([]byte, error) { return []byte(f), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (f *Format) UnmarshalText(text []byte) error {
+	if *f = Format(text); *f != Text && *f != JSON && *f != SARIF {
+		return errors.New("write one of: text, json, sarif")
+	}
+	return nil
+}
+
+// maxAlike is how many mild findings of one id and file the text shows.
+const maxAlike = 3
+
+// Write writes the report. Only text takes colour.
+func (r *Report) Write(w io.Writer, format Format, colour bool) error {
+	var out []byte
+	var err error
+	options := json.JoinOptions(jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	switch format {
+	case JSON:
+		out, err = json.Marshal(r, options)
+	case SARIF:
+		out, err = json.Marshal(r.sarif(), options)
+	default:
+		out = []byte(r.text(colour))
+	}
+	if err == nil {
+		_, err = w.Write(append(out, '\n'))
+	}
+	return err
+}
+
+func (r *Report) relative(path string) (string, bool) {
+	rel, err := filepath.Rel(r.Root, path)
+	if err != nil || !pattern.Within(path, r.Root) {
+		return path, false
+	}
+	return rel, true
+}
+
+func (r *Report) place(file string, line int) string {
+	if file == "" {
+		return ""
+	}
+	file, _ = r.relative(file)
+	return "  " + Clean(verdict.Origin{File: file, Line: line}.String())
+}
+
+func (r *Report) text(colour bool) string {
+	paint := func(s Severity, text string) string {
+		if !colour {
+			return text
+		}
+		c := color.New(color.Bold, [...]color.Attribute{Info: color.FgBlue, Low: color.FgCyan, Medium: color.FgYellow, High: color.FgRed, Critical: color.FgRed}[s])
+		c.EnableColor()
+		return c.Sprint(text)
+	}
+	kind := func(f Finding) Finding { return Finding{ID: f.ID, Severity: f.Severity, File: f.File} }
+	total, shown := map[Finding]int{}, map[Finding]int{}
+	for _, f := range r.Findings {
+		total[kind(f)]++
+	}
+	var out strings.Builder
+	for _, f := range r.Findings {
+		k := kind(f)
+		if shown[k]++; f.Severity <= Low && shown[k] > maxAlike {
+			continue
+		}
+		fmt.Fprintf(&out, "%s  %s%s\n  %s\n", paint(f.Severity, f.Severity.String()), f.ID, r.place(f.File, f.Line), Clean(f.Message))
+		if f.Fix != "" {
+			fmt.Fprintf(&out, "  fix: %s\n", Clean(f.Fix))
+		}
+		if f.Severity <= Low && shown[k] == maxAlike && total[k] > maxAlike {
+			fmt.Fprintf(&out, "  and %d more of this kind, which --format json lists\n", total[k]-maxAlike)
+		}
+		out.WriteString("\n")
+	}
+	for _, u := range r.Unread {
+		fmt.Fprintf(&out, "%s%s\n  %s\n\n", paint(Medium, "not read"), r.place(u.File, 0), Clean(u.Reason))
+	}
+	return out.String() + r.summary()
+}
+
+func (r *Report) summary() string {
+	var bySeverity [Critical + 1]int
+	fixable := 0
+	for _, f := range r.Findings {
+		if bySeverity[f.Severity]++; f.Fixable {
+			fixable++
+		}
+	}
+	var parts []string
+	add := func(n int, what string) {
+		if n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, what))
+		}
+	}
+	for s, n := range slices.Backward(bySeverity[:]) {
+		add(n, severityNames[s])
+	}
+	if len(parts) == 0 {
+		parts = append(parts, "no findings")
+	}
+	add(len(r.Accepted), "accepted")
+	add(len(r.Unread), "not read")
+	add(fixable, "that --fix repairs")
+	return strings.Join(parts, ", ")
+}
