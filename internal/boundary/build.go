@@ -37,6 +37,16 @@ type builder struct {
 
 // Build makes the plan. Its errors are *verdict.Problem.
 func Build(req Request) (*Plan, error) {
+	b := outline(req)
+	if err := b.search(); err != nil {
+		return nil, err
+	}
+	b.addGitExcludes()
+	b.addEnv()
+	return b.finish()
+}
+
+func newBuilder(req Request) *builder {
 	b := &builder{
 		Request:  req,
 		Resolver: make(realpath.Resolver, 512),
@@ -46,6 +56,12 @@ func Build(req Request) (*Plan, error) {
 	}
 	b.home = b.Real(req.Host.Dirs.Home)
 	b.resolveDenies()
+	return b
+}
+
+// outline lays down the steps that need no search.
+func outline(req Request) *builder {
+	b := newBuilder(req)
 
 	// What can be reached.
 	b.addSystem()
@@ -63,12 +79,7 @@ func Build(req Request) (*Plan, error) {
 	b.hideStores()
 	b.protectHome()
 	b.protectPolicy()
-	if err := b.search(); err != nil {
-		return nil, err
-	}
-	b.addGitExcludes()
-	b.addEnv()
-	return b.finish()
+	return b
 }
 
 // at returns the step that decides what is at path.

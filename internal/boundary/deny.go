@@ -142,7 +142,7 @@ func (b *builder) restrictAt(s Step) {
 // Only a rule for the store itself opens one.
 func (b *builder) hideStores() {
 	for _, dir := range []string{b.Host.Dirs.OwnState(), b.Host.Dirs.OwnCache()} {
-		b.restrict(Mask, dir, "toerail's own records", verdict.Origin{})
+		b.restrict(Mask, dir, whyRecords, verdict.Origin{})
 	}
 	if b.rules.FilesDisabled {
 		return

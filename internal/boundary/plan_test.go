@@ -76,7 +76,7 @@ func layOut(t *testing.T, root string, files []txtar.File) (sockets []string) {
 	return sockets
 }
 
-func planFor(t *testing.T, root, env string, sockets []string) string {
+func requestFor(t *testing.T, root, env string, sockets []string) Request {
 	t.Helper()
 	home := root + "/home/me"
 	host := Host{
@@ -90,7 +90,13 @@ func planFor(t *testing.T, root, env string, sockets []string) string {
 		Settings: host.Env.Get("SETTINGS"), ManagedDir: root + "/managed", OwnManaged: root + "/managed.json",
 	})
 	check(t, err)
-	plan, err := Build(Request{Host: host, Policy: policy, Workspace: workspace, Program: "tool"})
+	return Request{Host: host, Policy: policy, Workspace: workspace, Program: "tool"}
+}
+
+func planFor(t *testing.T, root, env string, sockets []string) string {
+	t.Helper()
+	home := root + "/home/me"
+	plan, err := Build(requestFor(t, root, env, sockets))
 	check(t, err)
 	var text strings.Builder
 	for line := range strings.Lines(plan.String()) {

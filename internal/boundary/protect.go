@@ -95,7 +95,7 @@ func dependencies(name string) bool {
 // writing that very path.
 func (b *builder) protect(path string) {
 	if _, open := b.granted[b.Real(path)]; !open {
-		b.restrict(Freeze, path, "protected", verdict.Origin{})
+		b.restrict(Freeze, path, whyProtected, verdict.Origin{})
 	}
 }
 
@@ -113,7 +113,7 @@ func (b *builder) protectHome() {
 // protectPolicy holds under every setting: the inside never supplies policy.
 func (b *builder) protectPolicy() {
 	for _, path := range append([]string{b.Host.Dirs.OwnConfig()}, b.Policy.Files...) {
-		b.restrict(Freeze, path, "policy", verdict.Origin{})
+		b.restrict(Freeze, path, whyPolicy, verdict.Origin{})
 	}
 }
 

@@ -162,7 +162,7 @@ func mayHold(p pattern.Path, dir string) bool {
 func (b *builder) applyHit(a *area, hit scan.Hit, secrets *secrets) {
 	if hit.Unreadable {
 		// Taking away a folder's read permission must not hide what it holds from us.
-		b.restrict(Mask, hit.Path, "cannot be searched", verdict.Origin{})
+		b.restrict(Mask, hit.Path, whyUnsearchable, verdict.Origin{})
 		return
 	}
 	for _, g := range a.globs {

@@ -64,11 +64,20 @@ func (p *Proxy) permitted(t target, addrs []netip.Addr) ([]netip.Addr, error) {
 			return nil, fmt.Errorf("listing this machine's addresses: %w", err)
 		}
 	}
+	kept, refusal := p.policy.sift(t, addrs, own)
+	if refusal != nil {
+		return nil, refusal
+	}
+	return kept, nil
+}
+
+// sift is permitted, given this machine's own addresses.
+func (p *policy) sift(t target, addrs, own []netip.Addr) ([]netip.Addr, *Refusal) {
 	var kept []netip.Addr
 	var first *Refusal
 	for _, addr := range addrs {
 		addr = addr.Unmap().WithZone("")
-		if refusal := p.policy.checkAddress(t, addr, own); refusal != nil {
+		if refusal := p.checkAddress(t, addr, own); refusal != nil {
 			first = cmp.Or(first, refusal)
 		} else {
 			kept = append(kept, addr)

@@ -47,14 +47,22 @@ func (p *policy) check(t target) *Refusal {
 	if refusal := p.denied(t); refusal != nil {
 		return refusal
 	}
-	for _, rule := range p.Allow {
+	if p.allowing(t) == nil {
+		return &Refusal{Host: t.host, Port: t.port, Reason: "no rule allows it", Allow: t.String()}
+	}
+	return nil
+}
+
+// allowing returns the first allow rule that covers t, or nil.
+func (p *policy) allowing(t target) *settings.HostRule {
+	for i, rule := range p.Allow {
 		onPort := t.port == 0 || rule.Host.Port == 0 || rule.Host.Port == t.port
 		byAddress := t.host == localhost && slices.Contains(Loopbacks(), rule.Host.Addr)
 		if covers(rule, t) || onPort && (byAddress || rule.Host.MatchName(t.host)) {
-			return nil
+			return &p.Allow[i]
 		}
 	}
-	return &Refusal{Host: t.host, Port: t.port, Reason: "no rule allows it", Allow: t.String()}
+	return nil
 }
 
 // checkAddress judges an address that an allowed target leads to.

@@ -1,0 +1,246 @@
+package boundary
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/pattern"
+	"toerail/internal/realpath"
+	"toerail/internal/secret"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+// Use is what is done with a path.
+type Use string
+
+// The uses.
+const (
+	Reading  Use = "read"
+	Writing  Use = "write"
+	Removing Use = "remove" // deleting or moving the entry itself, even if it is a link
+)
+
+// The reasons for which a step is treated apart.
+const (
+	whyPolicy       = "policy"
+	whyRecords      = "toerail's own records"
+	whyProtected    = "protected"
+	whyUnsearchable = "cannot be searched"
+)
+
+// Access is the boundary's answer for one use of a path. The file's own
+// permissions apply on top of it.
+type Access struct {
+	Allowed bool
+	Path    string // where the path leads
+	Exists  bool
+	Step    Step    // the one that decides, with its rule and origin
+	Open    Opening // for a refusal; zero if nothing opens it
+
+	// Later marks a write that is allowed only because the path did not exist at
+	// the start: a later run protects it.
+	Later bool
+}
+
+// Opening is the narrowest change that lifts a refusal. All of it is needed.
+type Opening struct {
+	Remove []verdict.Origin // the user's denies
+	Allow  string           // the path to allow
+	Key    string           // the list that takes Allow
+	Create bool             // Allow has to be made first
+}
+
+// The lists that open a path.
+const (
+	KeyAllowRead  = "sandbox.filesystem.allowRead"
+	KeyAllowWrite = "sandbox.filesystem.allowWrite"
+	KeySockets    = "sandbox.network.allowUnixSockets"
+)
+
+// entry is Resolve, but stops at a last part that is a link.
+func (b *builder) entry(path string) realpath.Place {
+	p, parent := b.Resolve(path), b.Resolve(filepath.Dir(path))
+	if len(p.Links) > len(parent.Links) {
+		return realpath.Place{Path: join(parent.Path, filepath.Base(path)), Links: parent.Links, Exists: true, Kind: fs.ModeSymlink}
+	}
+	return p
+}
+
+func (b *builder) placeFor(path string, use Use) realpath.Place {
+	switch {
+	case device(path): // outside, some are links to this process's own streams
+		return realpath.Place{Path: path, Exists: true, Kind: fs.ModeDevice}
+	case use == Removing:
+		return b.entry(path)
+	}
+	return b.Resolve(path)
+}
+
+// device reports whether the boundary's own /dev has path.
+func device(path string) bool {
+	name, ok := strings.CutPrefix(path, "/dev/")
+	name, _, _ = strings.Cut(name, "/")
+	return ok && slices.Contains([]string{"null", "zero", "full", "random", "urandom", "tty", "pts", "ptmx", "fd", "stdin", "stdout", "stderr"}, name)
+}
+
+func (b *builder) access(path string, place realpath.Place, use Use) Access {
+	a := Access{Path: place.Path, Exists: place.Exists}
+	// A link counts only where the inside sees it.
+	for _, l := range place.Links {
+		s, _ := b.deciding(l.Path)
+		if s.fromHost() || s.Kind == Link || s.Kind == System {
+			continue
+		}
+		a.Step, a.Allowed = *s, use != Reading && s.Kind.Writable()
+		if !a.Allowed && !b.plantable(place) {
+			a.Open = b.opening(s, place, use)
+			a.Open.Allow = path
+		}
+		return a
+	}
+	s, _ := b.deciding(place.Path)
+	switch {
+	case place.Kind == fs.ModeSocket && use != Removing:
+		a.Allowed = s.fromHost() && (b.plan.AllSockets || slices.Contains(b.plan.Sockets, place.Path))
+	case s.Kind == System:
+		a.Allowed = use != Removing && device(place.Path) || use == Reading && (s.Path == "/proc" || s.Path == place.Path)
+	case use == Reading && (s.Kind == Temp || s.Kind == Private):
+		a.Allowed = !place.Exists || s.Path == place.Path // the host's file is not the one inside
+	case use == Reading:
+		a.Allowed = s.Kind != Mask && s.Kind != Hide
+	default:
+		a.Allowed = s.Kind.Writable()
+	}
+	if a.Allowed && use == Removing {
+		if held := b.heldIn(place); held != nil {
+			a.Allowed, a.Step = false, *held
+			return a
+		}
+	}
+	if a.Step = *s; !a.Allowed {
+		a.Open = b.opening(s, place, use)
+	} else if use == Writing && s.Kind == Write && !place.Exists {
+		a.Later = len(b.denying(place.Path, use)) > 0 || !b.rules.FilesDisabled && protectedName(place.Path[len(s.Path):])
+	}
+	return a
+}
+
+// deciding returns the step that holds at path, and the one that would but for
+// masks and freezes. A masked folder covers those below it.
+func (b *builder) deciding(path string) (s, base *Step) {
+	s = b.at(path)
+	for base = s; (base.Kind == Mask || base.Kind == Freeze) && base.Path != "/"; base = b.at(filepath.Dir(base.Path)) {
+		if base.Kind == Mask {
+			s = base
+		}
+	}
+	return s, base
+}
+
+// heldIn returns the first step at or below a place: a mount cannot be removed.
+func (b *builder) heldIn(place realpath.Place) *Step {
+	first := b.steps[place.Path]
+	if first != nil || place.Kind != fs.ModeDir {
+		return first
+	}
+	for path, s := range b.steps {
+		if pattern.Within(path, place.Path) && (first == nil || path < first.Path) {
+			first = s
+		}
+	}
+	return first
+}
+
+// protectedName reports whether a relative path is, or lies in, a protected name.
+func protectedName(rel string) bool {
+	names := strings.Split(rel, "/")
+	for i, name := range names {
+		below := protectedBelow(name)
+		if name == ".git" {
+			below = []string{"config", "hooks"}
+		}
+		switch {
+		case dependencies(name):
+			return false
+		case slices.Contains(below, ".") || i+1 < len(names) && slices.Contains(below, names[i+1]):
+			return true
+		}
+	}
+	return false
+}
+
+// denying returns where the user's denies against a use of path were written.
+func (b *builder) denying(path string, use Use) (origins []verdict.Origin) {
+	rules := [][]settings.PathRule{b.rules.DenyRead, b.rules.DenyWrite}
+	if use == Reading {
+		rules = rules[:1]
+	}
+	for _, list := range rules {
+		for _, rule := range list {
+			if rule.Path.Covers(path) && !slices.Contains(origins, rule.Origin) {
+				origins = append(origins, rule.Origin)
+			}
+		}
+	}
+	return origins
+}
+
+func (b *builder) opening(s *Step, place realpath.Place, use Use) Opening {
+	path := place.Path
+	if s.Kind == System || s.Why == whyRecords || s.Why == whyUnsearchable || use != Reading && b.isPolicy(path) {
+		return Opening{}
+	}
+	o := Opening{Remove: b.denying(path, use), Allow: path, Key: KeyAllowRead, Create: !place.Exists}
+	switch {
+	case place.Kind == fs.ModeSocket && use != Removing:
+		o.Key = KeySockets
+		return o
+	case use != Reading:
+		o.Key = KeyAllowWrite
+	case b.reopens(path):
+		o.Remove = nil
+		return o
+	}
+	_, base := b.deciding(path)
+	switch {
+	case len(o.Remove) > 0 && b.openByDefault(base, path, use):
+		return Opening{Remove: o.Remove}
+	case use == Removing && (s.Kind != Freeze && s.Kind != Mask || s.Path != path):
+		o.Allow, o.Create = filepath.Dir(path), false
+	case use == Removing:
+	case s.Why == whyProtected && (o.Create || !belowProtected(path[len(base.Path):])):
+		o.Allow, o.Create = s.Path, false
+	}
+	return o
+}
+
+func (b *builder) isPolicy(path string) bool {
+	return pattern.Within(path, b.Real(b.Host.Dirs.OwnConfig())) ||
+		slices.ContainsFunc(b.Policy.Files, func(file string) bool { return pattern.Within(path, b.Real(file)) })
+}
+
+// reopens reports whether allowRead gets past the denies of path: it does unless
+// one names that very path, or hides it as a credential.
+func (b *builder) reopens(path string) bool {
+	return !slices.ContainsFunc(b.rules.DenyRead, func(rule settings.PathRule) bool {
+		return rule.Path.Covers(path) && (rule.Path.Glob == "" && rule.Path.Base == path ||
+			slices.ContainsFunc(b.Policy.Entries, func(e *settings.Entry) bool {
+				return e.Origin == rule.Origin && e.Key == "sandbox.credentials.files"
+			}))
+	})
+}
+
+// openByDefault reports whether path could be used but for the user's denies.
+func (b *builder) openByDefault(base *Step, path string, use Use) bool {
+	inWorkspace := pattern.Within(path, b.Workspace.Root)
+	switch {
+	case inWorkspace && secret.FileName(filepath.Base(path)) != secret.NotSecret:
+		return false
+	case use == Reading:
+		return base.fromHost() && (inWorkspace || !pattern.Within(path, b.home))
+	}
+	return (base.Kind == Write || inWorkspace && !b.rules.HomeReadable) && !protectedName(path[len(base.Path):])
+}
