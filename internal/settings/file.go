@@ -37,7 +37,7 @@ func (l *loader) interpret(s *Source) error {
 	}
 	first := len(l.Entries)
 	f.walk(s.Root, parent, false)
-	if f.err != nil {
+	if f.err != nil && !l.lenient {
 		return f.err
 	}
 	for _, e := range l.Entries[first:] {
@@ -85,9 +85,8 @@ func (f *fileReader) fault(line int, what, remedy string) {
 
 // invalid is a fault over which Claude Code would drop the file.
 func (f *fileReader) invalid(line int, what, remedy string) {
-	if f.Format == Claude {
-		f.drop(line, what, remedy)
-	} else {
+	f.drop(line, what, remedy)
+	if f.Format != Claude {
 		f.refuse(line, what, remedy)
 	}
 }
@@ -286,26 +285,5 @@ func (f *fileReader) takeCredential(s setting, node *Node) {
 		f.refuse(named.Line, f.spell(s.key)+" takes the plain name of one variable", "write it like GITHUB_TOKEN")
 	default:
 		f.add(e)
-	}
-}
-
-// checkClaudeKeys looks for the faults outside the policy's own keys that make
-// Claude Code drop a file.
-func (s *Source) checkClaudeKeys() {
-	if model := s.Root.Get("model"); model != nil && model.Kind != String {
-		s.drop(model.Line, "model must be a string", "correct the value")
-	}
-	for _, group := range s.Root.Get("hooks", "PreToolUse").list() {
-		for _, hook := range group.Get("hooks").list() {
-			timeout, onFailure := hook.Get("timeout"), hook.Get("onFailure")
-			switch {
-			case hook.Get("type").text() == "command" && !hook.Get("command").is(String):
-				s.drop(hook.Line, "a PreToolUse hook has no command", "add one, or remove the hook")
-			case timeout != nil && timeout.Kind != Number:
-				s.drop(timeout.Line, "a hook's timeout must be a number", "correct the value")
-			case onFailure != nil && onFailure.text() != "block" && onFailure.text() != "continue":
-				s.drop(onFailure.Line, "a hook's onFailure has an unknown value", `write "block"`)
-			}
-		}
 	}
 }

@@ -24,6 +24,12 @@ type Options struct {
 	// toerail's managed file. "" means the system's.
 	ManagedDir, OwnManaged string
 
+	// ManagedFile stands in for all of the system's managed settings.
+	ManagedFile string
+
+	// Skip names the files to leave unread. The drop-in folder goes by "".
+	Skip func(path string, scope Scope) bool
+
 	// The flags: command-line scope, so managed locks bind them.
 	AllowHosts, AllowRead, AllowWrite []string
 
@@ -36,6 +42,9 @@ func (o Options) cleaned() Options {
 	o.Workspace, o.Cwd = filepath.Clean(cmp.Or(o.Workspace, o.Cwd)), filepath.Clean(cmp.Or(o.Cwd, o.Workspace))
 	if o.Settings != "" {
 		o.Settings = o.absolute(o.Settings)
+	}
+	if o.ManagedFile != "" {
+		o.ManagedFile = o.absolute(o.ManagedFile)
 	}
 	return o
 }
@@ -57,7 +66,8 @@ type Policy struct {
 
 type loader struct {
 	*Policy
-	groups map[[2]string]*leftOut // by file and reason
+	groups  map[[2]string]*leftOut // by file and reason
+	lenient bool                   // read on past what Load refuses
 }
 
 func (l *loader) notice(p *verdict.Problem) { l.Notices = append(l.Notices, *p) }
@@ -83,16 +93,33 @@ func Load(o Options) (*Policy, error) {
 	return l.Policy, nil
 }
 
+// Inspect is Load for those who report and do not enforce: beside Load's error
+// it still returns a Policy, with every file that exists among its Sources. That
+// Policy's Sandbox and Guard are empty, and must not be enforced.
+func Inspect(o Options) (*Policy, error) {
+	policy, refusal := Load(o)
+	if refusal == nil {
+		return policy, nil
+	}
+	l := &loader{Policy: &Policy{options: o.cleaned()}, groups: map[[2]string]*leftOut{}, lenient: true}
+	_ = l.readAll() // only a flag can fail now, and the flags come last
+	return l.Policy, refusal
+}
+
 func (l *loader) readAll() error {
 	sources, dropIns, err := l.options.candidates()
-	if err != nil {
+	if err != nil && !l.lenient {
 		return err
 	}
 	for i := range sources {
 		s := &sources[i]
 		l.Files = append(l.Files, s.Path)
-		if err := l.read(s); err != nil {
-			return err
+		if fault := l.read(s); fault != nil {
+			if !l.lenient {
+				return fault
+			}
+			s.Root, s.NotJSON = &Node{Kind: Object}, true
+			s.drop(fault.Origin.Line, fault.What, fault.Remedy)
 		}
 		if s.Root == nil {
 			continue
@@ -102,7 +129,9 @@ func (l *loader) readAll() error {
 			return err
 		}
 	}
-	l.Files = append(l.Files, dropIns)
+	if dropIns != "" {
+		l.Files = append(l.Files, dropIns)
+	}
 	return l.readFlags()
 }
 

@@ -16,6 +16,7 @@ type Rule struct {
 	Text       string
 	Tool, Spec string // both "" for a malformed rule, which Claude Code skips
 	Origin     verdict.Origin
+	Unseen     bool // by Claude Code: a repeated key hides it, or it is not in a list
 }
 
 func parseRule(text string) (tool, spec string) {
@@ -33,7 +34,7 @@ func parseRule(text string) (tool, spec string) {
 func (f *fileReader) takeRules(s setting) {
 	rules := make([]Rule, 0, len(s.node.Items))
 	for _, node := range s.node.list() {
-		rule := Rule{Text: node.Text, Origin: f.origin(node.Line)}
+		rule := Rule{Text: node.Text, Origin: f.origin(node.Line), Unseen: s.shadowed || s.node.Kind != Array}
 		rule.Tool, rule.Spec = parseRule(node.text())
 		if rule.Tool == "" && (f.Format == Own || s.key == keyDeny) {
 			f.fault(node.Line, "a malformed rule in "+s.key+" does nothing", "write Tool or Tool(pattern), such as Read(.env)")

@@ -15,6 +15,7 @@ const (
 	anything shape = iota // known, and of no effect on the boundary
 	section               // an object whose keys are in the schema
 	boolean
+	number
 	word    // a string
 	words   // a list of strings
 	list    // a list whose reader checks the elements
@@ -28,6 +29,8 @@ func (s shape) fits(n *Node) bool {
 		return n.Kind == Object
 	case boolean:
 		return n.Kind == Bool
+	case number:
+		return n.Kind == Number
 	case word:
 		return n.Kind == String
 	case words:
@@ -40,7 +43,7 @@ func (s shape) fits(n *Node) bool {
 }
 
 func (s shape) String() string {
-	return [...]string{section: "an object", table: "an object", boolean: "true or false", word: "a string", words: "a list of strings", list: "a list"}[s]
+	return [...]string{section: "an object", table: "an object", boolean: "true or false", number: "a number", word: "a string", words: "a list of strings", list: "a list"}[s]
 }
 
 // The keys that the code names. srt's are those below "sandbox".
@@ -189,7 +192,7 @@ func (f *fileReader) walk(object *Node, parent string, shadowed bool) {
 		if winner != node {
 			f.repeated(node, winner)
 		}
-		if !key.shape.fits(node) {
+		if unseen := f.Format == Claude && (shadowed || winner != node); !unseen && !key.shape.fits(node) {
 			f.invalid(node.Line, fmt.Sprintf("%s must be %s", f.spell(key.path), key.shape), "correct the value")
 		}
 		switch {

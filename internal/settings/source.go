@@ -65,6 +65,7 @@ type Source struct {
 
 	// Dropped is the fault over which Claude Code would ignore the file, or nil.
 	Dropped *verdict.Problem
+	NotJSON bool // the fault is in the text, not in a value
 }
 
 func (s *Source) origin(line int) verdict.Origin { return verdict.Origin{File: s.Path, Line: line} }
@@ -129,20 +130,39 @@ func (o Options) candidates() (sources []Source, dropIns string, err error) {
 	if o.Settings != "" {
 		sources = append(sources, Source{Path: o.Settings, Scope: CommandLine, Format: Named, RuleRoot: filepath.Dir(o.Settings), Dir: o.Cwd})
 	}
-	managedDir := cmp.Or(o.ManagedDir, systemManagedDir())
-	add(Managed, Claude, o.Workspace, managedDir, "managed-settings.json")
-	dropIns = filepath.Join(managedDir, "managed-settings.d")
+	managed, dropIns, err := o.managedFiles()
+	for _, path := range managed {
+		add(Managed, Claude, o.Workspace, path)
+	}
+	if o.ManagedFile == "" {
+		add(Managed, Own, o.Workspace, cmp.Or(o.OwnManaged, "/etc/toerail/policy.json"))
+	}
+	if o.Skip != nil {
+		sources = slices.DeleteFunc(sources, func(s Source) bool { return o.Skip(s.Path, s.Scope) })
+	}
+	return sources, dropIns, err
+}
+
+// managedFiles lists Claude Code's managed files, and their drop-in folder.
+func (o Options) managedFiles() (paths []string, dropIns string, err error) {
+	if o.ManagedFile != "" {
+		return []string{o.ManagedFile}, "", nil
+	}
+	dir := cmp.Or(o.ManagedDir, systemManagedDir())
+	paths, dropIns = []string{filepath.Join(dir, "managed-settings.json")}, filepath.Join(dir, "managed-settings.d")
+	if o.Skip != nil && o.Skip("", Managed) {
+		return paths, "", nil
+	}
 	files, err := os.ReadDir(dropIns)
 	if err != nil && !absent(err) {
-		return nil, "", unreadable(dropIns, err)
+		return paths, dropIns, unreadable(dropIns, err)
 	}
 	for _, file := range files {
 		if name := file.Name(); strings.HasSuffix(name, ".json") && name[0] != '.' {
-			add(Managed, Claude, o.Workspace, dropIns, name)
+			paths = append(paths, filepath.Join(dropIns, name))
 		}
 	}
-	add(Managed, Own, o.Workspace, cmp.Or(o.OwnManaged, "/etc/toerail/policy.json"))
-	return sources, dropIns, nil
+	return paths, dropIns, nil
 }
 
 func absent(err error) bool {
@@ -161,7 +181,7 @@ func unreadable(path string, err error) *verdict.Problem {
 }
 
 // read fills in Root, which stays nil for a file that is absent or blank.
-func (l *loader) read(s *Source) error {
+func (l *loader) read(s *Source) *verdict.Problem {
 	data, err := safefile.Read(s.Path, maxFileSize)
 	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
@@ -170,6 +190,8 @@ func (l *loader) read(s *Source) error {
 	switch {
 	case absent(err) && s.Format == Named:
 		return s.problem(0, "the settings file does not exist", "check the path given to --settings")
+	case absent(err) && s.Path == l.options.ManagedFile:
+		return s.problem(0, "the settings file does not exist", "check the path given to --managed")
 	case absent(err):
 		return nil
 	case optional && (errors.Is(err, safefile.ErrNotRegular) || errors.Is(err, syscall.ELOOP)):
@@ -191,7 +213,7 @@ func (l *loader) read(s *Source) error {
 	case p.relaxed.line != 0:
 		s.drop(p.relaxed.line, "JSON does not allow "+p.relaxed.what, "remove it")
 	}
-	s.Root = root
+	s.Root, s.NotJSON = root, s.Dropped != nil
 	return nil
 }
 
