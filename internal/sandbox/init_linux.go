@@ -25,6 +25,9 @@ func Init(args []string) int {
 	if len(args) != 1 || os.Getpid() != 1 {
 		return ExitSetup
 	}
+	if args[0] == probeArgument {
+		return probeInside()
+	}
 	fd, err := strconv.Atoi(args[0])
 	if err != nil {
 		return ExitSetup

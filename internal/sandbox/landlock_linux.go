@@ -13,9 +13,6 @@ import (
 // read-only mount leaves open: writing to a FIFO, reopening an inherited
 // descriptor, and connecting to a socket.
 const (
-	abiUsable      = 2 // the first refuses every rename across folders
-	abiUnixSockets = 9
-
 	fileRights   = ll.AccessFSWriteFile | ll.AccessFSTruncate
 	folderRights = fileRights | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir | ll.AccessFSMakeReg |
 		ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym | ll.AccessFSRefer

@@ -26,14 +26,22 @@ type root struct {
 	inbox   *os.File
 }
 
-func (r *root) build() error {
+// begin makes the first mounts, which show whether the namespace is of any use.
+func (r *root) begin() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return &verdict.Problem{What: "cannot mount in the new namespace: " + err.Error(), Remedy: namespaceRemedy}
+		return readSystem().diagnose("mount in the new namespace", err)
 	}
 	if err := r.makeScratch(); errors.Is(err, unix.ENOSYS) {
 		return &verdict.Problem{What: "this kernel lacks the mount calls that toerail uses", Remedy: "use Linux 5.12 or later"}
 	} else if err != nil {
 		return fmt.Errorf("cannot mount a tmpfs: %w", err)
+	}
+	return nil
+}
+
+func (r *root) build() error {
+	if err := r.begin(); err != nil {
+		return err
 	}
 	for _, step := range r.Plan.Steps {
 		if err := r.apply(step); err != nil {

@@ -19,7 +19,11 @@ func (*Box) Close() {}
 
 // Run refuses: a command never runs with less than it was promised.
 func (*Box) Run(Job) (int, error) {
-	return ExitSetup, &verdict.Problem{What: "there is no boundary for " + runtime.GOOS, Remedy: "use Linux or WSL2"}
+	return ExitSetup, noBoundary()
+}
+
+func noBoundary() *verdict.Problem {
+	return &verdict.Problem{What: "there is no boundary for " + runtime.GOOS, Remedy: "use Linux or WSL2"}
 }
 
 // Init is never started on this system.

@@ -7,8 +7,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"toerail/internal/verdict"
 )
 
 // Box is a boundary that waits for its job.
@@ -58,29 +56,30 @@ func (b *Box) spawn() error {
 	if _, err := unix.FcntlInt(uintptr(pair[1]), unix.F_SETFD, 0); err != nil {
 		return err
 	}
-	uid, gid := os.Geteuid(), os.Getegid()
 	b.pid, err = syscall.ForkExec("/proc/self/exe", []string{"toerail", InitCommand, strconv.Itoa(pair[1])}, &syscall.ProcAttr{
 		Files: []uintptr{0, 1, 2},
-		Sys: &syscall.SysProcAttr{
-			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC,
-			UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}},
-			AmbientCaps: []uintptr{
-				unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_RAW, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP,
-				unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN, // overlayfs copies up with these
-			},
-			Setsid:    true,
-			Pdeathsig: unix.SIGKILL,
-		},
+		Sys:   newNamespaces(),
 	})
 	if err != nil {
-		return &verdict.Problem{What: "cannot create the namespaces: " + err.Error(), Remedy: namespaceRemedy}
+		return cannotCreate(err)
 	}
 	return nil
 }
 
-const namespaceRemedy = "toerail needs unprivileged user namespaces: see `sysctl user.max_user_namespaces " +
-	"kernel.apparmor_restrict_unprivileged_userns`, or the container's seccomp profile; a boundary cannot start inside another"
+func newNamespaces() *syscall.SysProcAttr {
+	uid, gid := os.Geteuid(), os.Getegid()
+	return &syscall.SysProcAttr{
+		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}},
+		AmbientCaps: []uintptr{
+			unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_RAW, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP,
+			unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN, // overlayfs copies up with these
+		},
+		Setsid:    true,
+		Pdeathsig: unix.SIGKILL,
+	}
+}
 
 // closeFD closes a descriptor that holds nothing unwritten.
 func closeFD(fd int) { _ = unix.Close(fd) }

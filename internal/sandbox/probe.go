@@ -1,0 +1,112 @@
+package sandbox
+
+import (
+	"errors"
+	"strings"
+	"syscall"
+
+	"toerail/internal/verdict"
+)
+
+// Features is what this machine gives a boundary, found by trying each thing.
+type Features struct {
+	System System
+
+	// Missing is why no boundary starts here, or nil. The fields below Landlock
+	// are tried in the new namespaces, so they say nothing if it is set.
+	Missing *verdict.Problem
+
+	Landlock int // the ABI, or 0
+
+	Proc         *verdict.Problem // why a new /proc cannot be mounted, or nil
+	Nftables     bool
+	Overlay      bool
+	Notification Notification
+}
+
+// LandlockUsable reports whether the boundary applies Landlock on this kernel.
+func (f Features) LandlockUsable() bool { return f.Landlock >= abiUsable }
+
+// LandlockClosesSockets reports whether Landlock covers Unix sockets by path.
+func (f Features) LandlockClosesSockets() bool { return f.Landlock >= abiUnixSockets }
+
+// The Landlock versions that make a difference to the boundary.
+const (
+	abiUsable      = 2 // the first refuses every rename across folders
+	abiUnixSockets = 9
+)
+
+// Notification is the state of seccomp's user notification.
+type Notification uint8
+
+// The states.
+const (
+	NoNotification Notification = iota
+	Interruptible               // without WAIT_KILLABLE_RECV, a signal can make a call run twice
+	ListenerTaken               // a process tree has one listener, and an ancestor holds it
+	Killable
+)
+
+// System is the settings that can explain why namespaces are refused. A sysctl
+// that is not there is "".
+type System struct {
+	Release   string // the kernel's
+	Inside    bool   // of toerail's own boundary
+	Container bool
+	Filtered  bool // a seccomp filter is in force
+
+	UsedUp       string // the first user.max_*_namespaces that is 0
+	Unprivileged string // kernel.unprivileged_userns_clone
+	AppArmor     string // kernel.apparmor_restrict_unprivileged_userns
+	Binary       string
+}
+
+// WSL returns 1 or 2 under the Windows Subsystem for Linux, and else 0.
+func (s System) WSL() int {
+	switch {
+	case strings.HasSuffix(s.Release, "-Microsoft"):
+		return 1
+	case strings.Contains(s.Release, "-microsoft-"), strings.Contains(s.Release, "WSL2"):
+		return 2
+	}
+	return 0
+}
+
+// diagnose names the cause of a failure to create the namespaces, or to mount in them.
+func (s System) diagnose(step string, err error) *verdict.Problem {
+	cause, remedy := s.cause(err)
+	return &verdict.Problem{What: "cannot " + step + ": " + cause + " (" + err.Error() + ")", Remedy: remedy}
+}
+
+func (s System) cause(err error) (cause, remedy string) {
+	const lasting = ", and put that line in /etc/sysctl.d to keep it"
+	full, refused := errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EPERM) || errors.Is(err, syscall.EACCES)
+	switch {
+	case s.WSL() == 1:
+		return "WSL1 has no Linux kernel", "convert the distribution with `wsl --set-version NAME 2`"
+	case s.Inside:
+		return "this is already inside a boundary", "run toerail outside: a boundary cannot start inside another"
+	case full && s.UsedUp != "":
+		return s.UsedUp + " is 0", "run `sudo sysctl " + s.UsedUp + "=15000`" + lasting
+	case full:
+		return "a limit on their number or nesting is reached", "raise the user.max_*_namespaces sysctls, on the host if this is a container"
+	case errors.Is(err, syscall.EINVAL):
+		return "this kernel was built without them", "use a kernel with CONFIG_USER_NS, CONFIG_PID_NS, CONFIG_NET_NS and CONFIG_IPC_NS"
+	case !refused:
+		return "the system failed", "check the limits on processes and memory, and that /proc is mounted"
+	case s.Container && s.Filtered:
+		return "the container's seccomp profile refuses it",
+			"give the container a profile that allows clone and the mount calls, or start it with --security-opt seccomp=unconfined --security-opt apparmor=unconfined"
+	case s.Unprivileged == "0":
+		return "kernel.unprivileged_userns_clone is 0", "run `sudo sysctl kernel.unprivileged_userns_clone=1`" + lasting
+	case s.Container:
+		return "the container's security profile refuses it", "start the container with --security-opt apparmor=unconfined, or label=disable under SELinux"
+	case s.AppArmor == "1":
+		return "AppArmor restricts user namespaces, as kernel.apparmor_restrict_unprivileged_userns is 1",
+			"write `abi <abi/4.0>, profile toerail \"" + s.Binary + "\" flags=(unconfined) { userns, }` to /etc/apparmor.d/toerail, " +
+				"and run `sudo apparmor_parser -r /etc/apparmor.d/toerail`"
+	case s.Filtered:
+		return "a seccomp filter on this process refuses it", "run toerail outside the other sandbox, or without the service's RestrictNamespaces="
+	}
+	return "a chroot or a security module refuses it", "run toerail outside the chroot, or look for the refusal in the kernel's audit log"
+}

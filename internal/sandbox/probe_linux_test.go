@@ -1,0 +1,72 @@
+package sandbox
+
+import (
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == InitCommand {
+		os.Exit(Init(os.Args[2:]))
+	}
+	os.Exit(m.Run())
+}
+
+func TestDiagnosis(t *testing.T) {
+	for _, c := range []struct {
+		system      System
+		err         syscall.Errno
+		what, cures string
+	}{
+		{System{Release: "4.4.0-19041-Microsoft"}, unix.EINVAL, "WSL1", "--set-version"},
+		{System{Release: "5.15.1-microsoft-standard-WSL2"}, unix.EINVAL, "built without", "CONFIG_USER_NS"},
+		{System{Inside: true, Filtered: true, Container: true}, unix.EPERM, "inside a boundary", "outside"},
+		{System{UsedUp: "user.max_net_namespaces", AppArmor: "1"}, unix.ENOSPC, "user.max_net_namespaces is 0", "sysctl"},
+		{System{}, unix.ENOSPC, "limit", "raise"},
+		{System{Unprivileged: "0"}, unix.EPERM, "unprivileged_userns_clone", "=1"},
+		{System{AppArmor: "1", Binary: "/opt/toerail"}, unix.EACCES, "AppArmor", `"/opt/toerail"`},
+		{System{AppArmor: "1", Container: true, Filtered: true}, unix.EPERM, "seccomp profile", "seccomp=unconfined"},
+		{System{AppArmor: "1"}, unix.EAGAIN, "system failed", "limits"},
+	} {
+		if p := c.system.diagnose("start", c.err); !strings.Contains(p.What, c.what) || !strings.Contains(p.Remedy, c.cures) {
+			t.Errorf("%+v, %v: got %q, %q", c.system, c.err, p.What, p.Remedy)
+		}
+	}
+}
+
+func TestProbeFollowsTheKernel(t *testing.T) {
+	if !onPrivateHost(t) {
+		return
+	}
+	f := Probe()
+	if f.Missing != nil || f.Landlock != landlockABI() {
+		t.Fatalf("with namespaces: %+v, %v", f, f.Missing)
+	}
+	t.Logf("%+v", f)
+	// This is the limit of the test's own user namespace.
+	if err := os.WriteFile("/proc/sys/user/max_net_namespaces", []byte("0"), 0); err != nil {
+		t.Skip("cannot set a limit:", err)
+	}
+	box := Start()
+	box.Close()
+	if f = Probe(); f.Missing == nil || !strings.Contains(f.Missing.What, "user.max_net_namespaces is 0") || box.err == nil || box.err.Error() != f.Missing.What {
+		t.Errorf("the probe says %v, and a run %v", f.Missing, box.err)
+	}
+}
+
+func TestProbeSeesATakenListener(t *testing.T) {
+	if !onPrivateHost(t) {
+		return
+	}
+	if free := Probe().Notification; free != Killable && free != Interruptible {
+		t.Skip("no listener is free here")
+	}
+	tryNotification() // this thread now holds it, and starts the next probe
+	if got := Probe().Notification; got != ListenerTaken {
+		t.Errorf("got state %d", got)
+	}
+}
