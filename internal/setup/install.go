@@ -194,18 +194,19 @@ func (p *Plan) installInClaude(in agent.Installer, path string, hook bool) error
 // claudeSwitches names the settings under which Claude Code ignores what init adds.
 func (p *Plan) claudeSwitches(policy *settings.Policy) {
 	for _, s := range policy.Sources {
-		on := func(key string) bool {
-			node := s.Root.Get(key)
-			return s.Format == settings.Claude && node != nil && node.Kind == settings.Bool && node.Text == "true"
-		}
 		switch {
-		case on("disableAllHooks"):
+		case switchedOn(s, "disableAllHooks"):
 			p.step("Claude Code runs no hook until you take out disableAllHooks in %s", s.Path)
-		case on("allowManagedHooksOnly") && s.Scope == settings.Managed:
+		case switchedOn(s, "allowManagedHooksOnly") && s.Scope == settings.Managed:
 			p.step("Claude Code runs only managed hooks: ask the administrator of %s to add this one", s.Path)
 		}
 	}
 	if policy.Locks.PermissionRules && !p.options.HookOnly {
 		p.step("Claude Code obeys only managed rules: ask your administrator to add the baseline")
 	}
+}
+
+func switchedOn(s *settings.Source, key string) bool {
+	node := s.Root.Get(key)
+	return s.Format == settings.Claude && node != nil && node.Kind == settings.Bool && node.Text == "true"
 }

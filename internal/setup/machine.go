@@ -43,20 +43,23 @@ func Named(names []string) ([]agent.Installer, error) {
 
 // Found returns the agents that have a folder of the user's, or a program on PATH.
 func Found(o Options) ([]agent.Installer, error) {
-	onPath := func(program string) bool {
-		_, err := exec.LookPath(program)
-		return err == nil
-	}
 	found := slices.DeleteFunc(all.Installers(), func(in agent.Installer) bool {
 		info, err := os.Stat(in.Dir(o.run()))
-		return (err != nil || !info.IsDir()) && !slices.ContainsFunc(all.Agents(), func(a agent.Agent) bool {
-			return a.Name == in.Name && slices.ContainsFunc(a.Programs, onPath)
-		})
+		return (err != nil || !info.IsDir()) && !OnPath(in.Name)
 	})
 	if len(found) == 0 {
 		return nil, &verdict.Problem{What: "found no coding agent on PATH or in the home folder", Remedy: "name it, as in `toerail init claude`"}
 	}
 	return found, nil
+}
+
+// OnPath reports whether the agent of this name has a program on PATH.
+func OnPath(name string) bool {
+	a, _ := all.ByName(name)
+	return slices.ContainsFunc(a.Programs, func(program string) bool {
+		_, err := exec.LookPath(program)
+		return err == nil
+	})
 }
 
 // Binary returns a lasting path of this program: its name on PATH if it has
