@@ -131,8 +131,9 @@ func (o Options) hooksIn(in agent.Installer, path string) ([]Hook, error) {
 		if json.Unmarshal(s.value, &h, jsontext.AllowDuplicateNames(true)) != nil || h.Command+h.Bash+h.Exec == "" {
 			continue
 		}
+		ours := bytes.Contains(s.value, []byte("toerail")) && in.Binary(s.value) != ""
 		hook := Hook{
-			Origin: verdict.Origin{File: path}, Ours: in.Binary(s.value) != "", Matcher: s.matcher, Timeout: h.timeout(in.Name),
+			Origin: verdict.Origin{File: path}, Ours: ours, Matcher: s.matcher, Timeout: h.timeout(in.Name),
 			Gone: o.gone(o.words(h)), Skipped: skipped, Unapproved: !approved(s), Async: h.Async,
 		}
 		if at := tree.Find("/" + strings.Join(s.path, "/")); at != nil {
