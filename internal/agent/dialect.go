@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"toerail/internal/effect"
+	"toerail/internal/guard"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
@@ -19,10 +20,11 @@ type Dialect struct {
 	// Tool translates one call of a tool that starts in the folder cwd.
 	Tool ToolFunc
 
-	// Read takes a payload apart. The zero Call.Reply means the dialect's own.
+	// Read takes a payload apart.
 	Read func(payload Object, env xdg.Env) (Call, error)
 
 	Reply Reply
+	MCP   guard.MCPNames
 }
 
 // ToolFunc gives a call of an agent's tool in the form that all agents share.
@@ -34,7 +36,7 @@ type Call struct {
 	Tool    effect.Tool
 	Session string
 	Project string // where the agent was started, if that is known apart from Tool.Dir
-	Reply   Reply  // set if another agent borrowed this one's hook
+	Sender  *Agent // set if another agent borrowed this one's hook
 }
 
 // Reply words an objection for an agent.

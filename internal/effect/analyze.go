@@ -23,6 +23,7 @@ type Analysis struct {
 	World
 	Holes   shell.Holes
 	Effects []Effect
+	Uses    Uses
 
 	disk scratchDisk // what the call itself has written so far
 }
@@ -81,6 +82,7 @@ func (a *Analysis) Run(c *shell.Call) string {
 // catalogued runs a call that wraps no other.
 func (a *Analysis) catalogued(c *shell.Call) string {
 	name := c.Name()
+	a.hand(c)
 	for _, part := range [...]func(string) program{fileProgram, dataProgram, gitProgram, serviceProgram, inlineProgram} {
 		if p := part(name); p != nil {
 			return p(a, c)

@@ -38,8 +38,6 @@ func dataProgram(name string) program {
 		return dataTee
 	case "jq", "yq", "gojq", "jaq":
 		return dataQuery
-	case "grep", "egrep", "fgrep", "ggrep", "zgrep", "rg", "ag", "ack":
-		return dataGrep
 	case "sed", "gsed":
 		return dataSed
 	case "awk", "gawk", "mawk", "nawk":
@@ -52,6 +50,9 @@ func dataProgram(name string) program {
 		return dataKeygen
 	case "gpg", "gpg2", "age", "sops":
 		return dataDecrypt
+	}
+	if isGrep(name) {
+		return dataGrep
 	}
 	if p := dataNetworkProgram(name); p != nil {
 		return p

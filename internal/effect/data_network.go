@@ -51,6 +51,7 @@ func (a *Analysis) dataRequest(c *shell.Call, url, body string, headers []string
 		}
 	}
 	a.dataSend(c, url, body)
+	a.Uses.URLs = append(a.Uses.URLs, url)
 	return a.Holes.New(shell.Hole{Kind: shell.Download, Name: url})
 }
 

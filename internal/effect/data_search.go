@@ -69,12 +69,13 @@ func dataGrep(a *Analysis, c *shell.Call) string {
 	if s.patterns = s.values("-e", "--regexp"); s.patterns == nil && !s.has("-f", "--file", "--files") && len(files) > 0 {
 		s.patterns, files = files[:1], files[1:]
 	}
-	if s.has("-q", "--quiet", "--silent", "-c", "--count", "-l", "--files-with-matches", "--files-without-match", "--files") || s.classic && s.has("-L") {
-		return a.Holes.Derived()
-	}
-	recursive := s.has("-r", "-R", "--recursive") || !s.classic && (len(files) > 0 || c.Stdin == "")
+	recursive := s.has("-r", "-R", "--recursive", "--dereference-recursive") || s.value("-d", "--directories") == "recurse" || !s.classic && (len(files) > 0 || c.Stdin == "")
 	if recursive && len(files) == 0 {
 		files = []string{"."}
+	}
+	s.looks(a, c, files, recursive)
+	if s.quiet() {
+		return a.Holes.Derived()
 	}
 	var data string
 	for _, file := range files {
@@ -108,14 +109,7 @@ func dataExists(a *Analysis, file string) bool {
 
 // selection returns the files below root of which the search shows something.
 func (s dataSearch) selection(a *Analysis, root string) *shell.Selection {
-	include, exclude := s.values("--include"), s.values("--exclude")
-	for _, glob := range s.values("-g", "--glob", "--iglob") {
-		if rest, not := strings.CutPrefix(glob, "!"); not {
-			exclude = append(exclude, rest)
-		} else {
-			include = append(include, glob)
-		}
-	}
+	include, exclude := s.globs()
 	// A file of secrets is hidden and, in a project, ignored too.
 	all := s.classic || len(s.values("-u")) > 1 || s.has("--hidden", "-.") && s.has("-u", "--no-ignore", "--no-ignore-vcs")
 	return &shell.Selection{

@@ -34,6 +34,9 @@ func (a *Analysis) Read(c *shell.Call, name string) string {
 	if h, ok := a.Holes.Only(name); ok && h.Kind == shell.Paths {
 		return a.readAll(c, h.Select)
 	}
+	if target := a.throughNewLinks(c, name, false); target != name {
+		a.look(c, target)
+	}
 	a.add(Effect{Kind: Read, Call: c, Path: name})
 	return a.Holes.New(shell.Hole{Kind: shell.File, Name: name, Remote: c.Remote})
 }

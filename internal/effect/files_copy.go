@@ -114,6 +114,7 @@ func fileLink(a *Analysis, c *shell.Call) string {
 		if args.has("-s", "--symbolic") && shell.Known(source) && !path.IsAbs(source) {
 			source = path.Join(path.Dir(targets[i]), source)
 		}
+		a.look(c, c.Path(source))
 		// A link reads nothing, but whoever reads it later gets the source.
 		data := a.Holes.New(shell.Hole{Kind: shell.File, Name: c.Path(source), Remote: c.Remote})
 		a.Write(c, targets[i], data, !args.has("-f", "--force"))

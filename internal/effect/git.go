@@ -133,6 +133,7 @@ func gitMain(a *Analysis, c *shell.Call) string {
 			break
 		}
 		g.name, words = words[0], words[1:]
+		g.looks(words)
 		if command := gitCommandNamed(g.name); command.run != nil {
 			if g.args = command.parse(words); g.has("-h", "--help") && g.name != "grep" {
 				break

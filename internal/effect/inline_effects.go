@@ -19,6 +19,7 @@ func (r *inlineRun) load(name string) inlineValue {
 }
 
 func (r *inlineRun) fetch(url string, given []inlineValue) inlineValue {
+	r.a.Uses.URLs = append(r.a.Uses.URLs, url)
 	for i, v := range given {
 		if serviceGlob("headers|auth", v.key) || i == 0 && shell.Known(v.text) && v.items == nil {
 			continue // a credential that signs a request in is put to its use

@@ -27,6 +27,7 @@ func (a *Analysis) useTool(c *shell.Call, tool Tool) string {
 	case Patch:
 		a.applyPatch(c, content)
 	case Search:
+		a.toolLooks(c, cmp.Or(name, c.Dir), tool)
 		if !tool.Names {
 			return a.searchTool(c, cmp.Or(name, c.Dir), tool.Glob)
 		}

@@ -32,6 +32,7 @@ const containerOptions = "-e -u -w -v -p -l -h -m -c -n -f --env --env-file --us
 
 // runInContainer follows exec and run. Other subcommands are the services' part.
 func runInContainer(a *Analysis, c *shell.Call) string {
+	a.hand(c)
 	options := syntax{valued: containerOptions, ordered: true}
 	o := options.parse(c.Args[1:])
 	compose := strings.HasSuffix(c.Name(), "-compose") || o.operand(0) == "compose"

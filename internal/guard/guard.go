@@ -20,6 +20,8 @@ type Guard struct {
 	Workspace string // the project's root
 	Policy    settings.Guard
 
+	Permissions *Permissions // the user's deny and ask rules; may be nil
+
 	// Offline judges by names alone, as for a call made long ago.
 	Offline bool
 }
@@ -73,7 +75,7 @@ func (g *Guard) Analyze(tool effect.Tool) *effect.Analysis {
 // JudgeAnalysis is Judge for a caller that has the analysis already.
 func (g *Guard) JudgeAnalysis(tool effect.Tool, a *effect.Analysis) verdict.Verdict {
 	j := &judgement{Guard: g, Holes: &a.Holes, Effects: a.Effects, tool: tool, links: realpath.Resolver{}}
-	findings := j.userRules()
+	findings := append(j.permissionRules(&a.Uses), j.userRules()...)
 	for _, rules := range [...][]Rule{fileRules, gitRules, secretRules, serviceRules, troubleRules} {
 		for i := range rules {
 			if f, ok := j.apply(&rules[i]); ok {

@@ -40,7 +40,7 @@ func (j *judgement) repoAt(dir string) *repoState {
 	if found, ok := repo.Find(dir); ok {
 		root := filepath.ToSlash(found.Root)
 		if r = j.repos[root]; r == nil {
-			git := repo.Git{Repo: found, Home: j.Dirs.Home, ConfigHome: j.Env.Get("XDG_CONFIG_HOME"), Path: j.Env.Get("PATH")}
+			git := j.git(found)
 			r = &repoState{Git: git, root: root, statuses: map[string]map[string]repo.State{}}
 			j.repos[root] = r
 		}
@@ -133,4 +133,8 @@ func (steps gitSteps) replay(f workFile) repo.State {
 		}
 	}
 	return f.state
+}
+
+func (j *judgement) git(found repo.Repo) repo.Git {
+	return repo.Git{Repo: found, Home: j.Dirs.Home, ConfigHome: j.Env.Get("XDG_CONFIG_HOME"), Path: j.Env.Get("PATH")}
 }

@@ -44,7 +44,7 @@ type hook struct {
 	agent    agent.Agent
 	env      xdg.Env
 	deadline time.Duration
-	judge    func(*place, effect.Tool) verdict.Verdict
+	judge    func(*place, agent.Agent, effect.Tool) verdict.Verdict
 
 	// What is known so far, for an answer that cannot wait for the rest.
 	call  atomic.Pointer[agent.Call]
@@ -74,10 +74,7 @@ func (h *hook) answer(in io.Reader) string {
 	if err == nil && entry.Approved {
 		v = verdict.Of()
 	}
-	reply := call.Reply
-	if reply.Encode == nil {
-		reply = h.agent.Dialect.Reply
-	}
+	reply := h.sender(call).Dialect.Reply
 	if v.Level == verdict.Pass {
 		return reply.Silence
 	}
@@ -87,6 +84,8 @@ func (h *hook) answer(in io.Reader) string {
 	}
 	return string(reply.Encode(level, message(v, level, entry)).JSON()) + "\n"
 }
+
+func (h *hook) sender(call *agent.Call) agent.Agent { return *cmp.Or(call.Sender, &h.agent) }
 
 // within returns what work does, unless it panics or overruns. Work that
 // overruns is left to end with the process.
@@ -119,19 +118,18 @@ func (h *hook) decide(in io.Reader) verdict.Verdict {
 	p, err := locate(h.env, cmp.Or(call.Project, call.Tool.Dir))
 	h.place.Store(p)
 	if errInput != nil {
-		return unjudged(ruleInput, "the hook's input is unreadable: "+errInput.Error(), "")
+		return BadInput(errInput)
 	}
 	if err == nil {
 		p, err = p.withPolicy()
 		h.place.Store(p)
 	}
 	if err == nil {
-		return h.judge(p, call.Tool)
+		return h.judge(p, h.sender(&call), call.Tool)
 	}
-	problem, _ := errors.AsType[*verdict.Problem](err)
-	v := unjudged(rulePolicy, "the policy is unreadable: "+err.Error(), cmp.Or(problem, &verdict.Problem{}).Remedy)
+	v := BadPolicy(err)
 	if p != nil { // what the built-in rules deny must not become a mere question
-		v = verdict.Of(append(v.Findings, h.judge(p, call.Tool).Findings...)...)
+		v = verdict.Of(append(v.Findings, h.judge(p, h.sender(&call), call.Tool).Findings...)...)
 	}
 	return v
 }
@@ -152,6 +150,17 @@ func (h *hook) read(in io.Reader) (agent.Call, error) {
 	return h.agent.Dialect.Read(payload, h.env)
 }
 
+// BadInput is the verdict on a call that cannot be read.
+func BadInput(err error) verdict.Verdict {
+	return unjudged(ruleInput, "the hook's input is unreadable: "+err.Error(), "")
+}
+
+// BadPolicy is the least verdict on any call while the policy cannot be loaded.
+func BadPolicy(err error) verdict.Verdict {
+	problem, _ := errors.AsType[*verdict.Problem](err)
+	return unjudged(rulePolicy, "the policy is unreadable: "+err.Error(), cmp.Or(problem, &verdict.Problem{}).Remedy)
+}
+
 func unjudged(rule, why, advice string) verdict.Verdict {
 	return verdict.Of(verdict.Finding{Rule: rule, Level: verdict.Ask, What: "the call was not checked, as " + secret.Mask(why), Advice: advice})
 }
@@ -164,7 +173,7 @@ func (h *hook) record(call *agent.Call, v verdict.Verdict, start time.Time) jour
 	}
 	e := journal.Decision(h.agent.Name, call.Tool, v)
 	e.Project, e.Session, e.Inside = p.Workspace, call.Session, p.inside
-	e.Managed, e.Micros = p.Guard.Binds(v), time.Since(start).Microseconds()
+	e.Managed, e.Micros = p.Binds(v), time.Since(start).Microseconds()
 	if !p.loaded { // an approval must not stand in for managed rules that were not consulted
 		e.ID = ""
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"toerail/internal/agent"
 	"toerail/internal/agent/all"
 	"toerail/internal/effect"
 	"toerail/internal/journal"
@@ -27,7 +28,7 @@ func newHook(t *testing.T, name string) (*hook, xdg.Dirs) {
 	}
 	a, _ := all.ByName(name)
 	home := t.TempDir()
-	return &hook{agent: a, env: xdg.Env{"HOME=" + home}, deadline: time.Minute, judge: func(_ *place, tool effect.Tool) verdict.Verdict {
+	return &hook{agent: a, env: xdg.Env{"HOME=" + home}, deadline: time.Minute, judge: func(_ *place, _ agent.Agent, tool effect.Tool) verdict.Verdict {
 		f := verdict.Finding{Rule: "test.rule", What: "3 files\x1b", Safer: "git stash"}
 		if err := f.Level.UnmarshalText([]byte(tool.Command)); err != nil {
 			panic(err)

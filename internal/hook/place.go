@@ -1,19 +1,23 @@
 package hook
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"toerail/internal/agent"
 	"toerail/internal/boundary"
 	"toerail/internal/effect"
 	"toerail/internal/guard"
+	"toerail/internal/pattern"
 	"toerail/internal/realpath"
 	"toerail/internal/settings"
 	"toerail/internal/verdict"
@@ -23,7 +27,7 @@ import (
 // SnapshotPath holds a Snapshot. It exists only inside a boundary.
 const SnapshotPath = boundary.RunDir + "/policy.json"
 
-const snapshotVersion = 1
+const snapshotVersion = 2
 
 // Snapshot is all that the hook goes by inside a boundary, where the user's
 // policy and trust are hidden, and where the project may have set any variable.
@@ -32,6 +36,46 @@ type Snapshot struct {
 	Dirs      xdg.Dirs
 	Workspace string
 	Guard     settings.Guard
+
+	Permissions []guard.Permission
+	Folders     []string // besides the workspace, where relative paths in rules hold
+}
+
+// NewSnapshot returns what the guard needs of a policy that was loaded with these options.
+func NewSnapshot(o settings.Options, policy *settings.Policy) Snapshot {
+	s := Snapshot{Dirs: o.Dirs, Workspace: cmp.Or(o.Workspace, o.Cwd), Guard: policy.Guard}
+	cwd := cmp.Or(o.Cwd, o.Workspace)
+	s.Permissions = guard.PermissionsOf(policy, cwd)
+	for dir := cwd; dir != s.Workspace && pattern.Within(dir, s.Workspace); dir = filepath.Dir(dir) {
+		s.Folders = append(s.Folders, dir)
+	}
+	for _, e := range policy.Entries {
+		if e.Key == "permissions.additionalDirectories" && e.Target != "" {
+			s.Folders = append(s.Folders, e.Target)
+		}
+	}
+	return s
+}
+
+// GuardFor returns the guard of one agent. Ask rules in Claude Code's files
+// bind only Claude Code: most other agents could only refuse such calls.
+func (s Snapshot) GuardFor(a agent.Agent, env xdg.Env) *guard.Guard {
+	rules := &guard.Permissions{Rules: s.Permissions, Folders: s.Folders, MCP: a.Dialect.MCP, Claude: a.Name == "claude"}
+	if !rules.Claude {
+		rules.Rules = slices.DeleteFunc(slices.Clone(rules.Rules), func(p guard.Permission) bool { return p.Claude && p.Level == verdict.Ask })
+	}
+	return &guard.Guard{Dirs: s.Dirs, Env: env, Workspace: s.Workspace, Policy: s.Guard, Permissions: rules}
+}
+
+// Binds reports whether a managed rule stops the call, so that no approval may lift the verdict.
+func (s Snapshot) Binds(v verdict.Verdict) bool {
+	managed := map[verdict.Origin]bool{}
+	for _, p := range s.Permissions {
+		if p.Managed {
+			managed[p.Origin] = true
+		}
+	}
+	return s.Guard.Binds(v) || slices.ContainsFunc(v.Findings, func(f verdict.Finding) bool { return managed[f.Origin] })
 }
 
 // File returns the snapshot as the inside gets it.
@@ -94,16 +138,16 @@ func (p *place) withPolicy() (*place, error) {
 	if p.loaded {
 		return p, nil
 	}
-	policy, err := settings.Load(settings.Options{Dirs: p.Dirs, Env: p.env, Workspace: p.Workspace, Cwd: p.dir, Rules: guard.Catalogue})
+	options := settings.Options{Dirs: p.Dirs, Env: p.env, Workspace: p.Workspace, Cwd: p.dir, Rules: guard.Catalogue}
+	policy, err := settings.Load(options)
 	if err != nil {
 		return p, err
 	}
 	loaded := *p
-	loaded.Guard, loaded.loaded = policy.Guard, true
+	loaded.Snapshot, loaded.loaded = NewSnapshot(options, policy), true
 	return &loaded, nil
 }
 
-func (p *place) judge(tool effect.Tool) verdict.Verdict {
-	g := guard.Guard{Dirs: p.Dirs, Env: p.env, Workspace: p.Workspace, Policy: p.Guard}
-	return g.Judge(tool)
+func (p *place) judge(a agent.Agent, tool effect.Tool) verdict.Verdict {
+	return p.GuardFor(a, p.env).Judge(tool)
 }

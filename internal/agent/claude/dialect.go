@@ -6,18 +6,22 @@ import (
 	"toerail/internal/agent"
 	"toerail/internal/agent/cursor"
 	"toerail/internal/effect"
+	"toerail/internal/guard"
 	"toerail/internal/xdg"
 )
 
 func dialect() agent.Dialect {
-	return agent.Dialect{Tool: Tool, Read: readCall, Reply: agent.Reply{Prompts: true, Encode: agent.PreToolUse}}
+	return agent.Dialect{
+		MCP:  guard.MCPNames{Prefix: "mcp__", Separator: "__"},
+		Tool: Tool, Read: readCall, Reply: agent.Reply{Prompts: true, Encode: agent.PreToolUse},
+	}
 }
 
 func readCall(payload agent.Object, env xdg.Env) (agent.Call, error) {
 	if payload["cursor_version"] != nil { // Cursor runs Claude Code's hooks, with its own payload
-		other := cursor.Agent().Dialect
-		call, err := other.Read(payload, env)
-		call.Reply = other.Reply
+		other := cursor.Agent()
+		call, err := other.Dialect.Read(payload, env)
+		call.Sender = &other
 		return call, err
 	}
 	call, err := agent.ReadCall(payload, Tool)

@@ -8,12 +8,14 @@ import (
 
 	"toerail/internal/agent"
 	"toerail/internal/effect"
+	"toerail/internal/guard"
 	"toerail/internal/xdg"
 )
 
 // Codex runs a call that its hook asks about, so it cannot prompt.
 func dialect() agent.Dialect {
 	return agent.Dialect{
+		MCP:   guard.MCPNames{Prefix: "mcp__", Separator: "__"},
 		Tool:  Tool,
 		Read:  func(payload agent.Object, _ xdg.Env) (agent.Call, error) { return agent.ReadCall(payload, Tool) },
 		Reply: agent.Reply{Encode: agent.PreToolUse},

@@ -24,7 +24,7 @@ func addHook(r agent.Run, f *agent.Folder, l *agent.Launch) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := fmt.Sprintf(`={enabled=true,trusted_hash="sha256:%x"}`, approvalHash(entry))
+	state := fmt.Sprintf(`={enabled=true,trusted_hash="sha256:%x"}`, ApprovalHash(entry))
 	resolved, _ := filepath.EvalSymlinks(f.Outside) // if it exists, Codex may know it by that name
 	var states []string
 	for _, dir := range slices.Compact([]string{f.Outside, resolved}) {
@@ -35,9 +35,9 @@ func addHook(r agent.Run, f *agent.Folder, l *agent.Launch) ([]string, error) {
 	return []string{"-c", "features.hooks=true", "-c", "hooks.state={" + strings.Join(states, ",") + "}"}, nil
 }
 
-// approvalHash is what Codex saves when the user approves an entry with one
+// ApprovalHash is what Codex saves when the user approves an entry with one
 // hook: the hash of the entry as canonical JSON, with its defaults filled in.
-func approvalHash(entry jsontext.Value) [sha256.Size]byte {
+func ApprovalHash(entry jsontext.Value) [sha256.Size]byte {
 	group, _ := agent.ParseObject(entry)                                    // our own
 	hook, _ := agent.ParseObject(group["hooks"][1 : len(group["hooks"])-1]) // the list's only member
 	hook["async"] = agent.Encode(false)

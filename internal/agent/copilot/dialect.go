@@ -5,12 +5,16 @@ import (
 
 	"toerail/internal/agent"
 	"toerail/internal/effect"
+	"toerail/internal/guard"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
 
 func dialect() agent.Dialect {
-	return agent.Dialect{Tool: Tool, Read: readCall, Reply: agent.Reply{Prompts: true, Encode: reply}}
+	return agent.Dialect{
+		MCP:  guard.MCPNames{Separator: "-"},
+		Tool: Tool, Read: readCall, Reply: agent.Reply{Prompts: true, Encode: reply},
+	}
 }
 
 func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {

@@ -8,6 +8,7 @@ import (
 
 	"toerail/internal/agent"
 	"toerail/internal/effect"
+	"toerail/internal/guard"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
@@ -15,7 +16,10 @@ import (
 // Cursor does not enforce a question from a preToolUse hook, and takes no
 // output at all for a failure.
 func dialect() agent.Dialect {
-	return agent.Dialect{Tool: Tool, Read: readCall, Reply: agent.Reply{Silence: "{}\n", Encode: reply}}
+	return agent.Dialect{
+		MCP:  guard.MCPNames{Prefix: "MCP:"},
+		Tool: Tool, Read: readCall, Reply: agent.Reply{Silence: "{}\n", Encode: reply},
+	}
 }
 
 func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {

@@ -5,6 +5,7 @@ import (
 
 	"toerail/internal/agent"
 	"toerail/internal/effect"
+	"toerail/internal/guard"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
@@ -12,7 +13,10 @@ import (
 // Without a terminal Gemini CLI waits for ever on a hook's question, and its
 // payload does not say whether it has one.
 func dialect() agent.Dialect {
-	return agent.Dialect{Tool: Tool, Read: readCall, Reply: agent.Reply{Encode: reply}}
+	return agent.Dialect{
+		MCP:  guard.MCPNames{Prefix: "mcp_", Separator: "_"},
+		Tool: Tool, Read: readCall, Reply: agent.Reply{Encode: reply},
+	}
 }
 
 func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {

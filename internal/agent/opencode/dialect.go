@@ -5,6 +5,7 @@ import (
 
 	"toerail/internal/agent"
 	"toerail/internal/effect"
+	"toerail/internal/guard"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
@@ -13,6 +14,7 @@ import (
 // plugin, which can throw an error but cannot prompt.
 func dialect() agent.Dialect {
 	return agent.Dialect{
+		MCP:   guard.MCPNames{Separator: "_"},
 		Tool:  Tool,
 		Read:  readCall,
 		Reply: agent.Reply{Encode: reply},

@@ -1,0 +1,155 @@
+package guard
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"toerail/internal/pattern"
+	"toerail/internal/verdict"
+)
+
+// pathRule is one of the patterns that a Read, Edit or Write rule stands for.
+type pathRule struct {
+	*Permission
+	path pattern.Path
+	last string // the pattern's last element, in lower case
+}
+
+// pathRules files patterns by how a name that they match ends, so that a
+// look-up does not cost the length of the policy.
+type pathRules struct {
+	all                 []*pathRule
+	byName, byExtension map[string][]*pathRule
+	others              []*pathRule
+}
+
+const globCharacters = `*?[]\`
+
+func (x *pathRules) add(p *Permission, path pattern.Path) {
+	r := &pathRule{p, path, strings.ToLower(filepath.Base(path.String()))}
+	x.all = append(x.all, r)
+	switch ext := filepath.Ext(r.last); {
+	case path.Glob == "" || !strings.ContainsAny(r.last, globCharacters):
+		x.byName[r.last] = append(x.byName[r.last], r)
+	case ext != "" && !strings.ContainsAny(ext, globCharacters):
+		x.byExtension[ext] = append(x.byExtension[ext], r)
+	default:
+		x.others = append(x.others, r)
+	}
+}
+
+// naming returns the patterns for that very path.
+func (x *pathRules) naming(file string) (found []*pathRule) {
+	name := strings.ToLower(filepath.Base(file))
+	for _, rules := range [...][]*pathRule{x.byName[name], x.byExtension[filepath.Ext(name)], x.others} {
+		for _, r := range rules {
+			if r.path.Match(file) {
+				found = append(found, r)
+			}
+		}
+	}
+	return found
+}
+
+// covering returns the patterns for a path, or for a folder above it.
+func (x *pathRules) covering(file string) (found []*pathRule) {
+	for last := ""; file != last; last, file = file, filepath.Dir(file) {
+		found = append(found, x.naming(file)...)
+	}
+	return found
+}
+
+// pathRules returns the rules against reading, and those against changing.
+// A file that may not be read may not be written either.
+func (b *breaches) pathRules() (reads, writes *pathRules) {
+	all := b.Permissions
+	if all.reads != nil {
+		return all.reads, all.writes
+	}
+	empty := func() *pathRules {
+		return &pathRules{byName: map[string][]*pathRule{}, byExtension: map[string][]*pathRule{}}
+	}
+	all.reads, all.writes = empty(), empty()
+	type list struct {
+		file, tool string
+		level      verdict.Level
+	}
+	except := map[list]*pattern.Path{}
+	for i := range slices.Backward(all.Rules) { // !x cancels only the rules before it, in its own list
+		p := &all.Rules[i]
+		if p.Spec == "" || p.Tool != "Read" && p.Tool != "Edit" && p.Tool != "Write" {
+			continue
+		}
+		in := list{p.Origin.File, p.Tool, p.Level}
+		spec, negated := strings.CutPrefix(p.Spec, "!")
+		for _, path := range b.rulePaths(p, spec) {
+			if negated || path.Glob != "" {
+				path.Except = except[in]
+			}
+			switch {
+			case negated:
+				except[in] = &path
+			case p.Tool == "Read":
+				all.reads.add(p, path)
+			default:
+				all.writes.add(p, path)
+			}
+		}
+	}
+	return all.reads, all.writes
+}
+
+// rulePaths returns a rule's patterns under each working folder, and where its links lead.
+func (b *breaches) rulePaths(p *Permission, spec string) (paths []pattern.Path) {
+	folders := []string{b.Workspace}
+	if !strings.HasPrefix(spec, "/") && !strings.HasPrefix(spec, "~") {
+		folders = append(folders, b.Permissions.Folders...)
+	}
+	for _, text := range pathSpellings(spec) {
+		for _, dir := range folders {
+			path, err := pattern.ParseRule(text, pattern.Anchors{Home: b.Dirs.Home, Root: p.Root, Cwd: dir}, true)
+			if err != nil {
+				continue // loading the policy has said so
+			}
+			paths = append(paths, path)
+			if name, ok := strings.CutPrefix(path.Glob, "**/"); ok && !strings.ContainsAny(name, globCharacters) {
+				path.Base, path.Glob = filepath.Join(path.Base, name), ""
+			}
+			if target := b.leadsTo(path.Base); target != path.Base {
+				path.Base = target
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+func (b *breaches) leadsTo(file string) string {
+	if b.Offline {
+		return file
+	}
+	return b.links.Real(file)
+}
+
+// pathSpellings adds what the writer may have meant: {a,b} as a choice, and [id] as a name.
+func pathSpellings(spec string) []string {
+	const mostCommas = 16
+	texts := []string{spec}
+	if strings.Contains(spec, "[") && !strings.Contains(spec, `\`) {
+		texts = append(texts, strings.ReplaceAll(spec, "[", `\[`))
+	}
+	word := &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: spec}}}
+	if commas := strings.Count(spec, ","); commas == 0 || commas > mostCommas && strings.Count(spec, "{") > 1 || !syntax.SplitBraces(word) {
+		return texts
+	}
+	for choice, err := range expand.BracesSeq(nil, word) {
+		if err == nil {
+			texts = append(texts, choice.Lit())
+		}
+	}
+	return texts
+}
