@@ -15,7 +15,7 @@ import (
 
 // withGuard adds what the hook needs inside: its policy, and a way to the journal.
 func withGuard(needs boundary.Needs, here Place, policy *settings.Policy) (boundary.Needs, error) {
-	snapshot, err := hook.Snapshot{Dirs: here.Options.Dirs, Workspace: here.Workspace.Root, Guard: policy.Guard}.File()
+	snapshot, err := hook.NewSnapshot(here.Options, policy).File()
 	needs.Files, needs.Inbox = append(needs.Files, snapshot), hook.InboxPath
 	return needs, err
 }

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/fatih/color"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
+
+	"toerail/internal/explain"
+	"toerail/internal/launch"
+	"toerail/internal/permission"
+	"toerail/internal/verdict"
+)
+
+type explainFlags struct {
+	mode, settings, managed, format string
+	calls, tool, input              string
+	paths, reads, writes, hosts     []string
+}
+
+func explainCommand() *cobra.Command {
+	var o explainFlags
+	cmd := &cobra.Command{
+		Use:   "explain [flags] [COMMAND]",
+		Short: "Show what happens to a call, path or host, and which line decides",
+		Long: "Show side by side what Claude Code's rules, the guard and the boundary do with a command, a tool call, a path or\n" +
+			"a host, and the narrowest change that would alter each answer. Nothing is run, and nothing is written.\n\n" +
+			"With no argument, show the effective policy.",
+		Example: "  toerail explain 'git -C . push && cat .env'\n" +
+			"  toerail explain --path ~/.aws/credentials\n" +
+			"  toerail explain --host github.com\n" +
+			"  toerail explain --tool mcp__github__create_issue --input '{\"title\": \"x\"}'\n" +
+			"  toerail explain --calls calls.jsonl --format json",
+		RunE: o.run,
+	}
+	f := cmd.Flags()
+	f.StringArrayVar(&o.paths, "path", nil, "reading and changing `PATH`")
+	f.StringArrayVar(&o.reads, "read", nil, "reading `PATH`")
+	f.StringArrayVar(&o.writes, "write", nil, "changing `PATH`")
+	f.StringArrayVar(&o.hosts, "host", nil, "reaching `HOST`[:PORT], or a URL")
+	f.StringVar(&o.tool, "tool", "", "a call of Claude Code's tool `NAME`")
+	f.StringVar(&o.input, "input", "", "that call's input, as `JSON`")
+	f.StringVar(&o.calls, "calls", "", "each line of `FILE` (- for standard input), as {\"tool\", \"input\"}")
+	f.StringVar(&o.mode, "mode", "", "Claude Code's permission `MODE` (default: as the settings say)")
+	f.StringVarP(&o.settings, "settings", "s", "", "add the policy in `FILE`")
+	f.StringVar(&o.managed, "managed", "", "let `FILE` stand in for the system's managed settings")
+	f.StringVar(&o.format, "format", "text", "`FORMAT`: text, or json for one object a line")
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return &verdict.Problem{What: err.Error(), Remedy: "quote a command that has options of its own, or put -- before it"}
+	})
+	return cmd
+}
+
+func (o *explainFlags) run(cmd *cobra.Command, args []string) error {
+	x, err := o.explainer()
+	if err != nil {
+		return err
+	}
+	calls, err := o.questions(x, args)
+	if err != nil {
+		return err
+	}
+	p := x.Printer(cmd.OutOrStdout(), o.format == "json", !color.NoColor)
+	switch {
+	case o.calls != "" && len(calls) > 0:
+		return &verdict.Problem{What: "--calls takes no other question", Remedy: "ask them one after the other"}
+	case o.calls != "":
+		return o.batch(cmd, x, p)
+	case len(calls) == 0:
+		policy := x.Policy()
+		p.Policy(policy)
+		if err := p.Flush(); err != nil || policy.Hash != "" {
+			return err
+		}
+		return &exit{code: exitTrouble}
+	}
+	for _, call := range calls {
+		answer, err := x.Explain(call)
+		if err != nil {
+			return err
+		}
+		p.Answer(answer)
+	}
+	return p.Flush()
+}
+
+func (o *explainFlags) explainer() (*explain.Explainer, error) {
+	if o.format != "text" && o.format != "json" {
+		return nil, &verdict.Problem{What: fmt.Sprintf("there is no format %q", o.format), Remedy: "write text or json"}
+	}
+	here, err := launch.Here()
+	if err == nil && o.mode != "" {
+		o.mode, err = permission.ParseMode(o.mode)
+	}
+	// A faulty file is something to explain, but a missing one is a slip.
+	for _, file := range []string{o.settings, o.managed} {
+		if err == nil && file != "" {
+			_, err = os.Stat(file)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	here.Options.Settings, here.Options.ManagedFile = o.settings, o.managed
+	return explain.New(here, o.mode), nil
+}
+
+func (o *explainFlags) questions(x *explain.Explainer, args []string) (calls []explain.Call, err error) {
+	if len(args) > 1 { // the shell has taken their quotes off
+		for i, arg := range args {
+			if args[i], err = syntax.Quote(arg, syntax.LangBash); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(args) > 0 {
+		calls = append(calls, explain.Command(strings.Join(args, " ")))
+	}
+	if o.input != "" && !jsontext.Value(o.input).IsValid(jsontext.AllowDuplicateNames(true)) {
+		return nil, &verdict.Problem{What: "--input is not JSON", Remedy: `write it like '{"file_path": "notes.md"}'`}
+	}
+	if o.tool != "" || o.input != "" {
+		calls = append(calls, explain.Call{Tool: o.tool, Input: jsontext.Value(o.input)})
+	}
+	for _, path := range o.paths {
+		calls = append(calls, x.Read(path), x.Write(path))
+	}
+	for _, path := range o.reads {
+		calls = append(calls, x.Read(path))
+	}
+	for _, path := range o.writes {
+		calls = append(calls, x.Write(path))
+	}
+	for _, host := range o.hosts {
+		call, err := explain.Fetch(host)
+		if err != nil {
+			return nil, err
+		}
+		calls = append(calls, call)
+	}
+	return calls, nil
+}
+
+func (o *explainFlags) batch(cmd *cobra.Command, x *explain.Explainer, p *explain.Printer) error {
+	in := cmd.InOrStdin()
+	if o.calls != "-" {
+		file, err := os.Open(o.calls)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }() // it was only read
+		in = file
+	}
+	bad, err := x.Batch(in, p)
+	if err == nil && bad > 0 {
+		err = fmt.Errorf("lines that are not calls: %d", bad)
+	}
+	return err
+}

@@ -1,0 +1,165 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+
+	"toerail/internal/boundary"
+	"toerail/internal/effect"
+	"toerail/internal/proxy"
+	"toerail/internal/secret"
+	"toerail/internal/shell"
+	"toerail/internal/verdict"
+)
+
+// The boundary's decisions.
+const (
+	allow   = "allow"
+	deny    = "deny"
+	unknown = "unknown" // the path or host is worked out only when the command runs
+	failure = "error"   // toerail run would not start
+)
+
+// Boundary is what toerail run would let a call reach.
+type Boundary struct {
+	Decision string   `json:"decision"`
+	Reason   string   `json:"reason,omitzero"`
+	Accesses []Access `json:"accesses,omitzero"`
+}
+
+// Access is the boundary's answer for one path or host.
+type Access struct {
+	Use      boundary.Use   `json:"use"`
+	Target   string         `json:"target"`
+	Decision string         `json:"decision"`
+	Reason   string         `json:"reason"`
+	Origin   verdict.Origin `json:"origin,omitzero"`
+	Change   *Change        `json:"change,omitzero"`
+}
+
+func (x *Explainer) boundary(tool effect.Tool, a *effect.Analysis, changes bool) Boundary {
+	if x.noRun != nil {
+		return Boundary{Decision: failure, Reason: secret.Mask("toerail run would not start: " + x.noRun.Error())}
+	}
+	b := Boundary{Decision: allow}
+	for _, r := range reaches(tool, a) {
+		var access Access
+		switch {
+		case !shell.Known(r.target):
+			access = Access{Target: a.Holes.Show(r.target), Decision: unknown, Reason: "known only when it runs"}
+		case r.use == connecting:
+			access = x.host(r, changes)
+		default:
+			access = x.path(r, changes)
+		}
+		access.Use, access.Target = r.use, secret.Mask(access.Target)
+		if b.Decision != deny && access.Decision != allow {
+			b.Decision = access.Decision
+		}
+		b.Accesses = append(b.Accesses, access)
+	}
+	return b
+}
+
+func (x *Explainer) path(r reach, changes bool) Access {
+	got := x.view().Access(r.target, r.use)
+	a := Access{Target: r.target, Decision: deny, Reason: stepReason(got, r.use), Origin: got.Step.Origin}
+	if got.Path != r.target {
+		a.Reason += "; it leads to " + secret.Mask(x.short(got.Path))
+	}
+	if got.Allowed {
+		a.Decision = allow
+	}
+	switch {
+	case !changes:
+	case got.Allowed:
+		a.Change = x.closePath(got, r.use)
+	default:
+		a.Change = x.openPath(got.Open)
+	}
+	return a
+}
+
+func stepReason(a boundary.Access, use boundary.Use) string {
+	s := a.Step
+	switch {
+	case a.Later:
+		return "it does not exist yet, so only later runs protect it"
+	case s.Kind == boundary.System:
+		return "the boundary has its own " + s.Path
+	case use == boundary.Removing && !a.Allowed && len(s.Path) > len(a.Path):
+		return "it holds " + s.Path[len(a.Path)+1:] + ", which stays in place (" + s.Why + ")"
+	case s.Kind == boundary.Temp:
+		return "the run has its own, empty " + s.Path
+	case s.Kind == boundary.Private || s.Kind == boundary.Warm && use != boundary.Reading:
+		return "the project has its own copy (" + s.Why + ")"
+	case s.Kind == boundary.Mask || s.Kind == boundary.Hide:
+		return "hidden (" + s.Why + ")"
+	case use == boundary.Reading:
+		return "readable (" + s.Why + ")"
+	case a.Allowed:
+		return "writable (" + s.Why + ")"
+	case s.Kind.Writable():
+		return "it stays in place (" + s.Why + ")"
+	}
+	return "read-only (" + s.Why + ")"
+}
+
+func (x *Explainer) openPath(o boundary.Opening) *Change {
+	c := &Change{To: allow}
+	for _, origin := range o.Remove {
+		c.Edits = append(c.Edits, x.removals(origin, func(key string) bool { return key != o.Key && key != keyAllow })...)
+	}
+	if o.Create {
+		c.Edits = append(c.Edits, Edit{Action: create, Value: o.Allow})
+	}
+	if o.Allow != "" {
+		c.Edits = append(c.Edits, x.widening(o.Key, x.spell(o.Allow), o.Key == boundary.KeyAllowRead && x.policy.Locks.ReadPaths))
+	}
+	return c.finished()
+}
+
+func (x *Explainer) closePath(a boundary.Access, use boundary.Use) *Change {
+	if a.Step.Kind == boundary.System || a.Step.Kind == boundary.Temp || !a.Exists && a.Step.Kind != boundary.Write {
+		return nil // no rule reaches into what the boundary makes itself
+	}
+	c, key := &Change{To: deny}, "sandbox.filesystem.denyWrite"
+	if use == boundary.Reading {
+		key = "sandbox.filesystem.denyRead"
+	}
+	if !a.Exists {
+		c.Edits = append(c.Edits, Edit{Action: create, Value: a.Path})
+	}
+	c.Edits = append(c.Edits, Edit{Action: add, Key: key, Value: x.spell(a.Path), File: x.ownLocal()})
+	return c.finished()
+}
+
+func (x *Explainer) host(r reach, changes bool) Access {
+	network := x.policy.Sandbox.Network
+	a := Access{Target: r.address(), Decision: allow}
+	rule, refusal := proxy.Query(network, r.target, r.port)
+	if refusal == nil {
+		a.Reason, a.Origin = "the rule "+rule.Host.String()+" allows it", rule.Origin
+		if changes {
+			edit := Edit{Action: add, Key: keyDenyHosts, Value: r.address(), File: x.ownLocal()}
+			a.Change = (&Change{To: deny, Edits: []Edit{edit}}).finished()
+		}
+		return a
+	}
+	a.Decision, a.Reason, a.Origin = deny, secret.Mask(refusal.Reason), refusal.Origin
+	if !changes {
+		return a
+	}
+	c := &Change{To: allow}
+	for refusal != nil && refusal.Allow == "" {
+		origin := refusal.Origin
+		c.Edits = append(c.Edits, x.removals(origin, func(key string) bool { return key == keyDenyHosts || key == keyDeny })...)
+		network.Deny = slices.DeleteFunc(slices.Clone(network.Deny), func(r hostRule) bool { return r.Origin == origin })
+		_, refusal = proxy.Query(network, r.target, r.port)
+	}
+	if refusal != nil {
+		c.Edits = append(c.Edits, x.widening("sandbox.network.allowedDomains", cmp.Or(refusal.Allow, r.address()), x.policy.Locks.Hosts))
+	}
+	a.Change = c.finished()
+	return a
+}

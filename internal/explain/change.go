@@ -1,0 +1,195 @@
+package explain
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/effect"
+	"toerail/internal/pattern"
+	"toerail/internal/secret"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+// Change is the narrowest change that turns an answer into To. All of its edits are needed.
+type Change struct {
+	To    string `json:"to"`
+	Edits []Edit `json:"edits"`
+}
+
+// Edit is one step of a Change.
+type Edit struct {
+	Action string `json:"action"`
+	Key    string `json:"key,omitzero"`
+	Value  string `json:"value"`
+	File   string `json:"file,omitzero"` // "" for an administrator's
+	Line   int    `json:"line,omitzero"`
+	Trust  bool   `json:"trust,omitzero"` // it counts after toerail trust
+}
+
+// The actions of an Edit.
+const (
+	add    = "add"    // Value, to the list Key
+	remove = "remove" // Value, from Key
+	level  = "level"  // give the guard's rule Key the level Value
+	exempt = "exempt" // the path Value, from the guard's rule Key
+	create = "create" // the file or folder Value
+	inMode = "mode"   // start Claude Code in the mode Value
+)
+
+const (
+	keyAllow     = "permissions.allow"
+	keyAsk       = "permissions.ask"
+	keyDeny      = "permissions.deny"
+	keyDenyHosts = "sandbox.network.deniedDomains"
+)
+
+type hostRule = settings.HostRule
+
+// finished masks a change, or drops one with nothing to do.
+func (c *Change) finished() *Change {
+	if len(c.Edits) == 0 {
+		return nil
+	}
+	for i := range c.Edits {
+		c.Edits[i].Value = secret.Mask(c.Edits[i].Value)
+	}
+	return c
+}
+
+// narrowest returns the change of as few of the edits as still give the answer
+// that all of them give, or nil if that is the answer now. Of two edits that
+// would each do, the earlier stays.
+func narrowest(now string, edits []Edit, answer func([]Edit) string) *Change {
+	to := answer(edits)
+	if to == now {
+		return nil
+	}
+	for i := len(edits) - 1; i >= 0 && len(edits) > 1; i-- {
+		if fewer := slices.Delete(slices.Clone(edits), i, i+1); answer(fewer) == to {
+			edits = fewer
+		}
+	}
+	return (&Change{To: to, Edits: edits}).finished()
+}
+
+// maxEdits bounds the search for a change, which decides the call again for each edit.
+const maxEdits = 24
+
+// ownLocal is the file for what is to hold in this project alone.
+func (x *Explainer) ownLocal() string {
+	return filepath.Join(x.here.Workspace.Root, ".toerail.local.json")
+}
+
+func (x *Explainer) widening(key, value string, locked bool) Edit {
+	if locked {
+		return Edit{Action: add, Key: key, Value: value}
+	}
+	return Edit{Action: add, Key: key, Value: value, File: x.ownLocal(), Trust: true}
+}
+
+// removals takes away the entries of one line whose keys pass the test.
+func (x *Explainer) removals(origin verdict.Origin, test func(key string) bool) (edits []Edit) {
+	for _, e := range x.policy.Entries {
+		edit := Edit{Action: remove, Key: e.Key, Value: e.Value, File: origin.File, Line: origin.Line}
+		if e.Origin == origin && test(e.Key) && !slices.Contains(edits, edit) {
+			edits = append(edits, edit)
+		}
+	}
+	return edits
+}
+
+func removal(key string, rule settings.Rule) Edit {
+	return Edit{Action: remove, Key: key, Value: rule.Text, File: rule.Origin.File, Line: rule.Origin.Line}
+}
+
+// spell writes exactly one path as the sandbox lists of ownLocal read it.
+func (x *Explainer) spell(path string) string { return x.anchored(path, "./", "") }
+
+func (x *Explainer) anchored(path, inWorkspace, elsewhere string) string {
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace
+	switch root := x.here.Workspace.Root; {
+	case pattern.Within(path, root) && path != root && inWorkspace != "":
+		return inWorkspace + escape(filepath.ToSlash(below(path, root)))
+	case pattern.Within(path, x.here.Home):
+		return "~/" + escape(filepath.ToSlash(below(path, x.here.Home)))
+	}
+	return elsewhere + escape(filepath.ToSlash(path))
+}
+
+// pathRule is the permission rule for one path, in a local file in dir.
+func (x *Explainer) pathRule(tool, path, dir string) string {
+	inWorkspace := ""
+	if dir == x.here.Workspace.Root {
+		inWorkspace = "/"
+	}
+	return tool + "(" + x.anchored(filepath.Clean(path), inWorkspace, "/") + ")"
+}
+
+func commandRule(tool, command string) string {
+	return tool + "(" + strings.NewReplacer("*", `\*`).Replace(strings.TrimSpace(command)) + ")"
+}
+
+// exactRule is the narrowest permission rule for a call, in a local file in dir.
+func (x *Explainer) exactRule(q question, dir string) string {
+	switch q.tool.Kind {
+	case effect.Shell:
+		return commandRule("Bash", q.tool.Command)
+	case effect.PowerShell:
+		return commandRule("PowerShell", q.tool.Command)
+	case effect.ReadFile, effect.Search:
+		return x.pathRule("Read", x.absolute(q.tool.Path), dir)
+	case effect.WriteFile, effect.EditFile:
+		return x.pathRule("Edit", x.absolute(q.tool.Path), dir)
+	case effect.Fetch:
+		return "WebFetch(domain:" + hostOf(q.tool.URL, 443).target + ")"
+	default:
+		return q.Tool
+	}
+}
+
+// edited returns a copy of the policy with permission rules added and removed.
+func (x *Explainer) edited(edits []Edit, format settings.Format) *settings.Policy {
+	policy := *x.policy
+	policy.Sources = nil
+	for _, s := range x.policy.Sources {
+		copied := *s
+		policy.Sources = append(policy.Sources, &copied)
+	}
+	for _, e := range edits {
+		if e.Action != add && e.Action != remove {
+			continue
+		}
+		s := source(&policy, e.File, format)
+		list := map[string]*[]settings.Rule{keyAllow: &s.Allow, keyAsk: &s.Ask, keyDeny: &s.Deny}[e.Key]
+		if e.Action == remove {
+			*list = slices.DeleteFunc(slices.Clone(*list), func(r settings.Rule) bool { return r.Text == e.Value })
+			continue
+		}
+		tool, spec, _ := strings.Cut(e.Value, "(")
+		rule := settings.Rule{Text: e.Value, Tool: tool, Spec: strings.TrimSuffix(spec, ")"), Origin: verdict.Origin{File: e.File, Line: 1}}
+		*list = append(slices.Clip(*list), rule)
+	}
+	return &policy
+}
+
+// source returns one of the policy's files, and adds it as a local one if it is not there.
+func source(policy *settings.Policy, path string, format settings.Format) *settings.Source {
+	at := 0
+	for i, s := range policy.Sources {
+		if s.Path == path {
+			return s
+		}
+		if s.Scope <= settings.Local {
+			at = i + 1
+		}
+	}
+	dir := filepath.Dir(path)
+	if format == settings.Claude {
+		dir = filepath.Dir(dir)
+	}
+	s := &settings.Source{Path: path, Scope: settings.Local, Format: format, Root: &settings.Node{Kind: settings.Object}, RuleRoot: dir, Dir: dir}
+	policy.Sources = slices.Insert(policy.Sources, at, s)
+	return s
+}

@@ -1,0 +1,150 @@
+// Package explain tells what Claude Code's rules, the guard and the boundary
+// would do with a call. It asks the code that decides, and writes nothing.
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent/claude"
+	"toerail/internal/boundary"
+	"toerail/internal/effect"
+	"toerail/internal/guard"
+	"toerail/internal/launch"
+	"toerail/internal/pattern"
+	"toerail/internal/permission"
+	"toerail/internal/secret"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+// Call is one call of a tool, as Claude Code names it.
+type Call struct {
+	Tool  string         `json:"tool"`
+	Input jsontext.Value `json:"input"`
+}
+
+// Answer is what each layer does with a call. Its texts hold no secret.
+type Answer struct {
+	Tool     string   `json:"tool"`
+	Subject  string   `json:"subject,omitzero"` // the command, path or URL
+	Claude   Claude   `json:"claude"`
+	Guard    Guard    `json:"guard"`
+	Boundary Boundary `json:"boundary"`
+}
+
+// Explainer answers for one place and policy. It is not safe for concurrent use.
+type Explainer struct {
+	here    launch.Place
+	mode    string // as asked for; "" for the policy's
+	policy  *settings.Policy
+	refused error // why toerail cannot use the policy
+	noRun   error // why toerail run would not start
+	engine  *permission.Engine
+	guard   *guard.Guard
+	view    func() *boundary.View
+}
+
+// New reads the policy that here.Options names. A policy that toerail run would
+// refuse is no error: Claude Code still does something with it.
+func New(here launch.Place, mode permission.Mode) *Explainer {
+	x := &Explainer{here: here, mode: mode}
+	x.policy, x.refused = settings.Inspect(here.Options)
+	x.noRun = cmp.Or(x.refused, here.Workspace.Check(here.Home))
+	x.reset()
+	return x
+}
+
+// reset forgets what has been seen of the disk, but for the policy.
+func (x *Explainer) reset() {
+	x.engine, x.guard = x.engineFor(x.policy, x.mode), x.guardFor(x.policy)
+	x.view = sync.OnceValue(func() *boundary.View {
+		host := boundary.Observe(x.here.Options.Dirs, x.here.Options.Env)
+		return boundary.Look(boundary.Request{Host: host, Policy: x.policy, Workspace: x.here.Workspace})
+	})
+}
+
+// Explain answers a call, with the narrowest change that would alter each answer.
+func (x *Explainer) Explain(call Call) (*Answer, error) { return x.answer(call, true) }
+
+func (x *Explainer) answer(call Call, changes bool) (*Answer, error) {
+	if len(call.Input) == 0 {
+		call.Input = jsontext.Value("{}")
+	}
+	if call.Tool == "" || call.Input.Kind() != '{' {
+		return nil, &verdict.Problem{What: "a call needs a tool's name, and an object as its input", Remedy: `write {"tool": "Bash", "input": {"command": "ls"}}`}
+	}
+	tool, unread := claude.Tool(call.Tool, call.Input, x.here.Workspace.Cwd)
+	analysis := x.guard.Analyze(tool)
+	a := &Answer{
+		Tool: secret.Mask(call.Tool), Subject: secret.Mask(cmp.Or(tool.Command, tool.Path, tool.URL)),
+		Claude: claudeAnswer(x.engine.Decide(call.Tool, call.Input)), Guard: x.guardAnswer(tool, analysis, unread),
+		Boundary: x.boundary(tool, analysis, changes),
+	}
+	if changes {
+		q := question{call, tool, analysis}
+		a.Claude.Change = x.claudeChange(q)
+		if unread == nil && x.refused == nil {
+			a.Guard.Change = x.guardChange(q, a.Guard.Verdict)
+		}
+	}
+	return a, nil
+}
+
+// question is a call in each layer's terms.
+type question struct {
+	Call
+	tool     effect.Tool
+	analysis *effect.Analysis
+}
+
+func callOf(tool string, input map[string]string) Call {
+	data, _ := json.Marshal(input, jsontext.AllowInvalidUTF8(true)) // strings always encode
+	return Call{tool, data}
+}
+
+// Command is the call that runs a shell command.
+func Command(text string) Call { return callOf("Bash", map[string]string{"command": text}) }
+
+// Read is the call that reads a path.
+func (x *Explainer) Read(path string) Call {
+	return callOf("Read", map[string]string{"file_path": x.absolute(path)})
+}
+
+// Write is the call that changes a path, or makes it.
+func (x *Explainer) Write(path string) Call {
+	return callOf("Edit", map[string]string{"file_path": x.absolute(path), "old_string": "", "new_string": "x"})
+}
+
+// Fetch is the call that reaches a URL or HOST[:PORT].
+func Fetch(host string) (Call, error) {
+	address, ok := urlOf(host)
+	if !ok {
+		return Call{}, &verdict.Problem{What: fmt.Sprintf("%q is not a host", secret.Mask(host)), Remedy: "write it like example.com, example.com:22 or https://example.com/"}
+	}
+	return callOf("WebFetch", map[string]string{"url": address, "prompt": "x"}), nil
+}
+
+func (x *Explainer) absolute(path string) string {
+	return absolute(path, x.here.Workspace.Cwd, x.here.Options.Dirs.Home)
+}
+
+// short spells a path for a person in the current folder.
+func (x *Explainer) short(path string) string {
+	if cwd := x.here.Workspace.Cwd; pattern.Within(path, cwd) && !pattern.Within(x.here.Home, cwd) {
+		return cmp.Or(below(path, cwd), ".")
+	}
+	if pattern.Within(path, x.here.Home) {
+		return filepath.Join("~", below(path, x.here.Home))
+	}
+	return path
+}
+
+// below returns the part of path after dir, which holds it.
+func below(path, dir string) string { return strings.TrimLeft(path[len(dir):], `/\`) }

@@ -1,0 +1,141 @@
+package explain
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/agent/claude"
+	"toerail/internal/effect"
+	"toerail/internal/guard"
+	"toerail/internal/hook"
+	"toerail/internal/pattern"
+	"toerail/internal/realpath"
+	"toerail/internal/secret"
+	"toerail/internal/settings"
+	"toerail/internal/shell"
+	"toerail/internal/verdict"
+)
+
+// Guard is what toerail's hook answers Claude Code.
+type Guard struct {
+	verdict.Verdict
+	Change *Change `json:"change,omitzero"`
+}
+
+func (x *Explainer) guardFor(policy *settings.Policy) *guard.Guard {
+	if x.refused != nil { // the hook falls back to the built-in rules
+		policy = &settings.Policy{}
+	}
+	return hook.NewSnapshot(x.here.Options, policy).GuardFor(claude.Agent(), x.here.Options.Env)
+}
+
+func (x *Explainer) guardAnswer(tool effect.Tool, a *effect.Analysis, unread error) Guard {
+	if unread != nil {
+		return Guard{Verdict: verdict.Of(unjudged("hook.input", unread))}
+	}
+	v := x.guard.JudgeAnalysis(tool, a)
+	if x.refused != nil {
+		v = verdict.Of(append([]verdict.Finding{unjudged("hook.policy", x.refused)}, v.Findings...)...)
+	}
+	return Guard{Verdict: v}
+}
+
+// unjudged is the hook's question about a call that it cannot judge.
+func unjudged(rule string, why error) verdict.Finding {
+	return verdict.Finding{Rule: rule, Level: verdict.Ask, What: "the call cannot be checked: " + secret.Mask(why.Error())}
+}
+
+// guardChange tries edits on a copy of the policy, so that what it names works.
+func (x *Explainer) guardChange(q question, now verdict.Verdict) *Change {
+	judge := func(edits []Edit) verdict.Verdict {
+		return x.guardFor(x.editedGuard(edits)).JudgeAnalysis(q.tool, q.analysis)
+	}
+	answer := func(edits []Edit) string { return judge(edits).Level.String() }
+	if now.Level <= verdict.Warn {
+		ask := Edit{Action: add, Key: keyAsk, Value: x.exactRule(q, x.here.Workspace.Root), File: x.ownLocal()}
+		for _, key := range []string{keyAsk, keyDeny} {
+			ask.Key = key
+			if c := narrowest(now.Level.String(), []Edit{ask}, answer); c != nil {
+				return c
+			}
+		}
+		return nil
+	}
+	var edits []Edit
+	for v := now; v.Level == now.Level && len(edits) < maxEdits; v = judge(edits) {
+		f := v.Findings[0]
+		lifted := func(more []Edit) bool {
+			return !slices.Contains(judge(slices.Concat(edits, more)).Findings, f)
+		}
+		ways := x.waysPast(f, q)
+		i := slices.IndexFunc(ways, lifted)
+		if i < 0 {
+			return nil
+		}
+		edits = append(edits, ways[i]...)
+	}
+	return narrowest(now.Level.String(), edits, answer)
+}
+
+// waysPast lists what might lift a finding, the narrowest first.
+func (x *Explainer) waysPast(f verdict.Finding, q question) (ways [][]Edit) {
+	for _, s := range x.policy.Sources {
+		for i, rule := range slices.Concat(s.Deny, s.Ask) {
+			if key := keyDeny; rule.Origin == f.Origin {
+				if i >= len(s.Deny) {
+					key = keyAsk
+				}
+				ways = append(ways, []Edit{removal(key, rule)})
+			}
+		}
+	}
+	links := realpath.Resolver{}
+	for _, r := range reaches(q.tool, q.analysis) {
+		if r.use != connecting && shell.Known(r.target) && len(ways) < maxEdits {
+			// An exception for a folder above the project would be no narrow one.
+			if path := links.Real(r.target); !pattern.Within(x.here.Workspace.Root, path) {
+				ways = append(ways, []Edit{{Action: exempt, Key: f.Rule, Value: x.spell(path), File: x.ownLocal(), Trust: true}})
+			}
+		}
+	}
+	lower := Edit{Action: level, Key: f.Rule, Value: (f.Level - 1).String(), File: x.ownLocal(), Trust: true}
+	if s := x.sourceOf(f.Origin); s != nil && s.Scope > settings.Local {
+		lower.File, lower.Trust = s.Path, false
+	}
+	return append(ways, []Edit{lower})
+}
+
+func (x *Explainer) sourceOf(origin verdict.Origin) *settings.Source {
+	if i := slices.IndexFunc(x.policy.Sources, func(s *settings.Source) bool { return s.Path == origin.File }); i >= 0 {
+		return x.policy.Sources[i]
+	}
+	return nil
+}
+
+// editedGuard is edited, with the guard's levels and exceptions too.
+func (x *Explainer) editedGuard(edits []Edit) *settings.Policy {
+	policy := x.edited(edits, settings.Own)
+	g := &policy.Guard
+	g.Levels, g.Exceptions, g.Rules = slices.Clone(g.Levels), slices.Clone(g.Exceptions), slices.Clone(g.Rules)
+	for _, e := range edits {
+		origin := verdict.Origin{File: e.File, Line: 1}
+		switch e.Action {
+		case exempt:
+			if path, err := pattern.ParseSandbox(e.Value, x.here.Home, filepath.Dir(e.File)); err == nil {
+				g.Exceptions = append(g.Exceptions, settings.Exception{Path: path, Rules: []string{e.Key}, Origin: origin})
+			}
+		case level:
+			set := settings.GuardLevel{Rules: e.Key, Origin: origin, Scope: cmp.Or(x.sourceOf(origin), &settings.Source{Scope: settings.Local}).Scope}
+			_ = set.Level.UnmarshalText([]byte(e.Value)) // it is a level's own name
+			g.Levels = append(g.Levels, set)
+			for i := range g.Rules {
+				if strings.EqualFold(g.Rules[i].ID, e.Key) {
+					g.Rules[i].Level = set.Level
+				}
+			}
+		}
+	}
+	return policy
+}

@@ -1,0 +1,80 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"toerail/internal/report"
+)
+
+// Policy prints the effective policy.
+func (p *Printer) Policy(policy *Policy) {
+	if p.json {
+		p.object(policy)
+		return
+	}
+	p.line("Workspace  " + report.Clean(policy.Workspace))
+	p.line("Mode       " + report.Clean(policy.Mode))
+	p.line("Defaults   the workspace is writable, less its protected names and secrets; home is hidden; no host is open")
+	p.files(policy.Files)
+	p.values(policy.Values)
+	if len(policy.Notices) > 0 {
+		p.heading("Notices")
+	}
+	for _, n := range policy.Notices {
+		p.line("  " + report.Clean(n.What) + p.from(n.Origin))
+		if n.Remedy != "" {
+			p.line("    fix: " + report.Clean(n.Remedy))
+		}
+	}
+	p.gap()
+	if policy.Error != "" {
+		p.line(p.paint(report.High, "toerail run would not start: ") + report.Clean(policy.Error))
+	}
+	if policy.Hash != "" {
+		p.line("Hash       " + policy.Hash)
+	}
+}
+
+func (p *Printer) heading(text string) {
+	p.gap()
+	p.line(p.paint(report.Info, report.Clean(text)))
+}
+
+func (p *Printer) files(files []File) {
+	p.heading("Files, lowest rank first")
+	if len(files) == 0 {
+		p.line("  none")
+	}
+	width := widest(files, func(f File) string { return f.Scope })
+	for _, f := range files {
+		p.line(fmt.Sprintf("  %-*s  %s", width, f.Scope, report.Clean(p.x.short(f.Path))))
+		for _, why := range f.Ignored {
+			p.line(fmt.Sprintf("  %*s    %s %s", width, "", p.paint(report.Medium, "Claude Code ignores"), p.homely(why)))
+		}
+	}
+}
+
+// homely shortens the paths in a reason.
+func (p *Printer) homely(text string) string {
+	return report.Clean(strings.NewReplacer(" "+p.x.here.Workspace.Cwd+"/", " ", " "+p.x.here.Home+"/", " ~/").Replace(text))
+}
+
+func (p *Printer) values(values []Value) {
+	width := widest(values, func(v Value) string { return report.Clean(v.Value) })
+	for i, v := range values {
+		if i == 0 || values[i-1].Key != v.Key {
+			p.heading(v.Key)
+		}
+		p.line(fmt.Sprintf("  %-*s  %s", width, report.Clean(v.Value), p.place(v.Origin)))
+		if why := v.Ignored[byClaude]; why != "" && why == v.Ignored[byToerail] {
+			p.line("    " + p.paint(report.Medium, "ignored:") + " " + p.homely(why))
+			continue
+		}
+		for _, who := range [...][2]string{{byClaude, "Claude Code"}, {byToerail, "toerail"}, {byBoundary, "the boundary"}} {
+			if why := v.Ignored[who[0]]; why != "" {
+				p.line("    " + p.paint(report.Medium, "ignored by "+who[1]+":") + " " + p.homely(why))
+			}
+		}
+	}
+}

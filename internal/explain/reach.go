@@ -1,0 +1,159 @@
+package explain
+
+import (
+	"net"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"toerail/internal/boundary"
+	"toerail/internal/effect"
+	"toerail/internal/pattern"
+	"toerail/internal/shell"
+)
+
+// connecting is the use of a host.
+const connecting boundary.Use = "connect"
+
+// reach is a path or a host that a call would use.
+type reach struct {
+	use    boundary.Use
+	target string // an absolute path, a normalised host, or text with holes
+	port   uint16
+}
+
+func (r reach) address() string { return net.JoinHostPort(r.target, strconv.Itoa(int(r.port))) }
+
+// reaches lists what a call is known to use on this machine, each thing once.
+func reaches(tool effect.Tool, a *effect.Analysis) []reach {
+	var list []reach
+	seen := map[reach]bool{}
+	add := func(r reach) {
+		if r.target != "" && !seen[r] {
+			list, seen[r] = append(list, r), true
+		}
+	}
+	path := func(use boundary.Use, name string) {
+		if filepath.IsAbs(name) || !shell.Known(name) {
+			add(reach{use: use, target: name})
+		}
+	}
+	if tool.Kind == effect.Search && tool.Names { // it shows no content, so it has no effect
+		path(boundary.Reading, absolute(tool.Path, tool.Dir, a.Home))
+	}
+	for _, e := range a.Effects {
+		if e.Call != nil && e.Call.Remote != "" {
+			continue
+		}
+		if e.Select != nil {
+			e.Path = e.Select.Root
+		}
+		switch e.Kind {
+		case effect.Read:
+			path(boundary.Reading, e.Path)
+		case effect.Replace, effect.Edit, effect.Permit, effect.Format, effect.GitClone, effect.GitAddWorktree:
+			path(boundary.Writing, e.Path)
+		case effect.Delete, effect.Move:
+			if e.Select != nil { // what is found below it goes, and the folder stays
+				path(boundary.Writing, e.Path)
+			} else {
+				path(boundary.Removing, e.Path)
+			}
+			path(boundary.Writing, e.Target)
+		case effect.Send:
+			add(hostOf(e.Target, defaultPort(e.Call)))
+		case effect.Start:
+			add(hostOf(gitRemote(e.Call), defaultPort(e.Call)))
+		default:
+		}
+	}
+	for _, h := range a.Holes.All() {
+		if h.Kind == shell.Download {
+			add(hostOf(h.Name, 80))
+		}
+	}
+	return list
+}
+
+func defaultPort(c *shell.Call) uint16 {
+	if c != nil && len(c.Args) > 0 && slices.Contains([]string{"ssh", "scp", "sftp", "rsync", "mosh", "git"}, c.Name()) {
+		return 22
+	}
+	return 80
+}
+
+// gitRemote returns the address that a git command names, if it talks to one.
+func gitRemote(c *shell.Call) string {
+	if len(c.Args) == 0 || c.Name() != "git" || !slices.ContainsFunc(c.Args, func(arg string) bool {
+		return slices.Contains([]string{"clone", "fetch", "pull", "push", "ls-remote"}, arg)
+	}) {
+		return ""
+	}
+	for _, arg := range c.Args {
+		if login, _, scp := strings.Cut(arg, ":"); strings.Contains(arg, "://") {
+			return arg
+		} else if scp && strings.Contains(login, "@") && !strings.ContainsAny(login, "{ ") {
+			return login
+		}
+	}
+	return ""
+}
+
+// hostOf reads a URL or [user@]host[:port]. Anything else gives the zero reach.
+func hostOf(text string, port uint16) reach {
+	scheme, rest, found := strings.Cut(text, "://")
+	if !found {
+		scheme, rest = "", text
+	}
+	switch strings.ToLower(scheme) {
+	case "https", "wss":
+		port = 443
+	case "http", "ws":
+		port = 80
+	case "ssh", "sftp":
+		port = 22
+	case "ftp":
+		port = 21
+	case "git":
+		port = 9418
+	}
+	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
+		rest = rest[:end]
+	}
+	rest = rest[strings.LastIndexByte(rest, '@')+1:]
+	if !shell.Known(rest) {
+		return reach{use: connecting, target: rest}
+	}
+	host, err := pattern.ParseHost(rest)
+	if err != nil || host.Wildcard {
+		return reach{}
+	}
+	if host.Port != 0 {
+		port = host.Port
+	}
+	if host.Addr.IsValid() {
+		host.Name = host.Addr.String()
+	}
+	return reach{use: connecting, target: host.Name, port: port}
+}
+
+// urlOf returns a URL for what a person typed as a host.
+func urlOf(text string) (string, bool) {
+	r := hostOf(text, 443)
+	if strings.Contains(text, "://") || r.port == 0 {
+		return text, r.port != 0
+	}
+	return (&url.URL{Scheme: "https", Host: strings.TrimSuffix(r.address(), ":443"), Path: "/"}).String(), true
+}
+
+func absolute(path, dir, home string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[1:])
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
