@@ -95,7 +95,7 @@ func (e *Engine) bash(command string) Decision {
 	}
 	whole.raise(e.restricted(true, command))
 	whole.raise(e.restricted(false, script.pipelines...))
-	if whole.force == unmatched && !place.objected {
+	if whole.force == unmatched && !place.objected && len(script.pipelines) == 0 {
 		if rule := e.commandRule(Allow, true, command); rule != nil {
 			whole = ruleFinding(Allow, rule)
 		}
@@ -135,16 +135,18 @@ func (e *Engine) judge(s *bashScript, c *bashCommand) finding {
 	core, texts := c.core(""), s.allowedSpellings(c)
 	exactOnly := needsExactRule(core)
 	rule := e.commandRule(Allow, exactOnly, texts...)
-	if rest, ok := strings.CutPrefix(texts[len(texts)-1], "xargs "); ok && rule == nil {
+	if rest, ok := strings.CutPrefix(texts[len(texts)-1], "xargs "); ok && rule == nil && !writesFiles(core[1:]) {
 		rule = e.commandRule(Allow, false, rest)
 	}
 	switch {
 	case rule != nil:
 		return ruleFinding(Allow, rule)
-	case c.readOnly():
+	case s.plain() && readOnly(core):
 		return finding{reason: "it is in the read-only set"}
-	case e.acceptsEdits() && c.plainEdit():
+	case e.acceptsEdits() && s.plain() && plainEdit(c.words):
 		return finding{reason: e.mode + " mode allows this file command"}
+	case readOnly(core):
+		return prompt("the read-only set does not count in a command with " + cmp.Or(s.opaque, s.compound, s.ornate))
 	case exactOnly:
 		return finding{force: unmatched, reason: "only an exact rule can allow this use of " + core[0].text}
 	}
@@ -152,10 +154,15 @@ func (e *Engine) judge(s *bashScript, c *bashCommand) finding {
 }
 
 // plainEdit reports whether acceptEdits covers the command. Despite the
-// client's documents, it does not cover mv, wrappers or assignments.
-func (c *bashCommand) plainEdit() bool {
-	name := c.words[0].text
-	return len(c.env) == 0 && (listed("touch mkdir rm rmdir cp", name) || name == "sed" && sedIsPlain(c.words, true))
+// client's documents, it does not cover mv or wrappers.
+func plainEdit(words []bashWord) bool {
+	switch words[0].text {
+	case "sed":
+		return sedIsPlain(words, true)
+	case "touch":
+		return !hasOption(wordTexts(words), "-d -r -t")
+	}
+	return listed("mkdir rm rmdir cp", words[0].text)
 }
 
 // settle applies the sandbox, a bare Bash allow and bypass mode to a finding.

@@ -85,3 +85,9 @@ func afterScript(args []bashWord, valued string) []bashWord {
 	}
 	return files[1:]
 }
+
+// writesFiles reports whether the program is one whose written paths are checked,
+// which cannot be done when xargs supplies them.
+func writesFiles(words []bashWord) bool {
+	return len(words) > 0 && listed("touch mkdir rm rmdir tee cp mv", words[0].text)
+}

@@ -1,37 +1,38 @@
 package permission
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // gitReadOnly reports whether git's arguments are in the read-only set. An
 // option before the subcommand, such as -C or --no-pager, takes them out.
 func gitReadOnly(args []string) bool {
-	if len(args) == 0 || hasOption(args, "--output --ext-diff --textconv -O --open-files-in-pager --upload-pack --exec") {
-		return false
+	for n := min(2, len(args)); n > 0; n-- {
+		verb := strings.Join(args[:n], " ")
+		if options, known := gitOptions(verb); known {
+			rest, ok := takeOptions("git", options, args[n:])
+			return ok && (len(rest) == 0 || gitOperandReads(verb, rest[0], args))
+		}
 	}
-	verb, rest := args[0], args[1:]
-	first := ""
-	if i := slices.IndexFunc(rest, func(arg string) bool { return !strings.HasPrefix(arg, "-") }); i >= 0 {
-		first = rest[i]
-	}
+	return false
+}
+
+// gitOperandReads reports whether a subcommand still only reads, given its first operand.
+func gitOperandReads(verb, first string, args []string) bool {
 	switch verb {
 	case "branch", "tag":
-		return !hasOption(rest, "-d -D -m -M -c -C -f -u --delete --move --copy --force --set-upstream-to --unset-upstream --edit-description") &&
-			(first == "" || hasOption(rest, "-l --list --contains --no-contains --merged --no-merged --points-at --sort"))
+		return hasOption(args, "-l --list --merged --no-merged")
 	case "remote":
-		return first == "" || first == "show"
+		return false
+	case "remote show":
+		return hasOption(args, "-n")
 	case "ls-remote":
 		return !strings.ContainsAny(first, ":@")
 	case "reflog":
 		return !listed("expire delete exists drop write", first)
-	case "stash":
-		return len(rest) > 0 && listed("list show", rest[0])
-	case "worktree":
-		return first == "list"
-	case "config":
-		return len(rest) > 0 && rest[0] == "--get"
 	}
-	return listed("status diff log show blame rev-parse rev-list ls-files cat-file grep shortlog describe merge-base for-each-ref", verb)
+	return true
+}
+
+// isGitFormat is false for a bare name, which git's configuration could define.
+func isGitFormat(value string) bool {
+	return value == "" || strings.ContainsAny(value, "%:") || listed("oneline short medium full fuller reference email raw", value)
 }

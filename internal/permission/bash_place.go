@@ -146,13 +146,14 @@ func (p *bashPlace) read(w bashWord) finding {
 	if p.unsure && !isRooted(text) && len(p.rules(Deny, "Read")) > 0 {
 		return prompt("a relative path after a relative cd cannot be checked against the Read deny rules")
 	}
-	// A cd may fail, so the path must be fine from the start folder too.
-	for _, path := range [...]string{path, p.absolute(text)} {
-		if !p.inWorkingDirs(path) && p.pathRule(Allow, "Read", path) == nil {
-			return prompt(outsideReason)
-		}
+	if !p.mayRead(path) || p.unsure && !p.mayRead(p.absolute(text)) {
+		return prompt(outsideReason)
 	}
 	return finding{}
+}
+
+func (p *bashPlace) mayRead(path string) bool {
+	return p.inWorkingDirs(path) || p.pathRule(Allow, "Read", path) != nil
 }
 
 // write checks a path that is written. A redirection needs an Edit allow or
@@ -169,8 +170,8 @@ func (p *bashPlace) write(w bashWord, redirected bool) finding {
 		return prompt(doubt(w))
 	case w.glob:
 		return prompt("it writes to a glob")
-	case p.cds > 0:
-		return prompt("it writes together with cd")
+	case p.unsure:
+		return prompt("it writes after a relative cd")
 	case p.pathRule(Allow, "Edit", path) != nil:
 	case !p.inWorkingDirs(path):
 		return prompt(outsideReason)

@@ -16,7 +16,6 @@ type bashWord struct {
 	text    string
 	start   int // in the source
 	glob    bool
-	expands bool // holds a variable or a substitution
 	unknown bool // whose value is not known
 }
 
@@ -27,7 +26,6 @@ type bashCommand struct {
 	words         []bashWord
 	end           int // in the source
 	reads, writes []bashWord
-	heredoc       bool
 }
 
 // bashScript is a command line as Claude Code takes it apart.
@@ -40,6 +38,10 @@ type bashScript struct {
 	// go unchecked too.
 	opaque, compound string
 
+	// Anything beyond plain words and the usual operators, anywhere in the script,
+	// switches off the read-only set and acceptEdits for all its commands.
+	ornate string
+
 	vars  map[string]string
 	home  string
 	depth int // of substitutions
@@ -49,6 +51,7 @@ func readScript(source, home string) *bashScript {
 	s := &bashScript{source: source, home: home}
 	stmts, err := shell.Parse(source)
 	s.stmts(stmts)
+	s.checkGaps()
 	if err != nil {
 		s.opaque = "text that does not parse"
 		s.salvage()
@@ -57,6 +60,41 @@ func readScript(source, home string) *bashScript {
 		s.opaque = "over 10,000 characters"
 	}
 	return s
+}
+
+func (s *bashScript) plain() bool { return s.ornate == "" && s.compound == "" && s.opaque == "" }
+
+// checkGaps looks at the text outside quotes, where the tree keeps no trace of
+// comments and line breaks.
+func (s *bashScript) checkGaps() {
+	quote, previous, escaped := rune(0), ' ', false
+	for _, r := range s.source {
+		switch {
+		case escaped:
+			escaped = false
+			if quote == 0 && r == '\n' {
+				s.ornate = "several lines"
+			} else if quote == 0 && (r == ' ' || r == '\t') {
+				s.compound = "a backslash before a space"
+			}
+		case r == '\\' && quote != '\'':
+			escaped = true
+		case quote != 0:
+			if r == quote {
+				quote = 0
+			}
+		case r == '"' || r == '\'':
+			quote = r
+		case r == '\n', r == '#' && previous == ' ':
+			s.ornate = "several lines or a comment"
+			return // quotes mean nothing in a comment or a here-document
+		case r > '~', strings.ContainsRune("!{}[]", r), previous == ' ' && (r == '~' || r == '='):
+			s.ornate = "an unquoted " + string(r)
+		case previous == '&' && r == '>', previous == '|' && r == '&', previous == '<' && r == '<':
+			s.ornate = "the operator " + string(previous) + string(r)
+		}
+		previous = r
+	}
 }
 
 // salvage splits broken text at its operators, since deny rules still apply to it.
@@ -95,7 +133,7 @@ func (s *bashScript) stmts(list []*syntax.Stmt) {
 			}
 			piped := pair.Op == syntax.Pipe || pair.Op == syntax.PipeAll
 			if piped && !next.piped && len(s.source) <= maxAnalysed {
-				s.pipelines = append(s.pipelines, s.span(pair))
+				s.pipelines = append(s.pipelines, s.span(pair), s.span(pair.X)+" | "+s.span(pair.Y))
 			}
 			todo = append(todo, item{pair.Y, piped}, item{pair.X, piped})
 		}
@@ -132,6 +170,7 @@ func (s *bashScript) stmt(stmt *syntax.Stmt) {
 func (s *bashScript) control(cmd syntax.Command) {
 	switch cmd := cmd.(type) {
 	case *syntax.TimeClause:
+		s.ornate = "time"
 		if cmd.PosixFormat {
 			s.compound = "time with an option"
 		}
@@ -141,6 +180,7 @@ func (s *bashScript) control(cmd syntax.Command) {
 		s.compound = "a condition"
 	case *syntax.ForClause:
 		if loop, ok := cmd.Loop.(*syntax.WordIter); ok {
+			s.ornate = "a loop"
 			delete(s.vars, loop.Name.Value)
 			s.words(loop.Items)
 			s.stmts(cmd.Do)
@@ -179,6 +219,7 @@ func (s *bashScript) call(c *bashCommand, call *syntax.CallExpr) {
 
 // assign returns NAME=value, and remembers a value that lasts.
 func (s *bashScript) assign(a *syntax.Assign, lasts bool) string {
+	s.ornate = "an assignment"
 	if a.Name == nil || a.Value == nil {
 		s.nested(a)
 		return s.span(a)
@@ -201,7 +242,6 @@ func (s *bashScript) assign(a *syntax.Assign, lasts bool) string {
 
 func (s *bashScript) redirect(c *bashCommand, r *syntax.Redirect) {
 	if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc {
-		c.heredoc = true
 		if !quotedHeredoc(r) {
 			s.opaque = "an unquoted here-document"
 			if r.Hdoc != nil {

@@ -7,12 +7,8 @@ import (
 	"sync"
 )
 
-// readOnly reports whether Claude Code runs the command without any rule.
-func (c *bashCommand) readOnly() bool {
-	words := c.core("")
-	if len(c.env) > 0 || c.heredoc || slices.ContainsFunc(words, func(w bashWord) bool { return w.expands }) {
-		return false
-	}
+// readOnly reports whether Claude Code runs a command of a plain script without any rule.
+func readOnly(words []bashWord) bool {
 	name, args := words[0].text, wordTexts(words[1:])
 	if slices.ContainsFunc(words, func(w bashWord) bool { return w.glob }) && !listed(globbingReaders, name) {
 		return false // the glob could expand to an option
@@ -24,60 +20,97 @@ func (c *bashCommand) readOnly() bool {
 		return !findActs(words)
 	case "sed":
 		return sedIsPlain(words, false)
-	case "xargs":
-		inner, _ := unwrap(name, words)
-		return inner != nil && listed("echo printf wc grep egrep fgrep head tail", inner[0].text)
 	case "uniq":
 		return len(operands(words[1:], "-f -s -w")) == 0
 	case "docker":
-		return len(args) > 0 && listed("ps images logs inspect", args[0]) && !hasOption(args, "-H --host --context")
-	case "date":
-		return !hasOption(args, "-s --set -f --file") &&
-			!slices.ContainsFunc(operands(words[1:], "-d --date -r"), func(w bashWord) bool { return !strings.HasPrefix(w.text, "+") })
-	case "hostname", "ifconfig":
-		return len(operands(words[1:], "")) == 0
-	case "node", "python", "python3":
-		return len(args) == 1 && (args[0] == "--version" || name == "node" && args[0] == "-v")
-	case "ip":
-		return slices.Equal(args, []string{"addr"})
-	case "pwd", "whoami":
-		return len(args) == 0
+		return len(args) > 0 && (listed("ps images inspect", args[0]) && !hasOption(args, "-H --host --context") ||
+			args[0] == "logs" && optionsKeepReading("docker logs", args[1:]))
+	case "test":
+		return !hasOption(args, "-a -o -v")
+	case "printf":
+		return !hasOption(args, "-v")
 	}
-	if refused := unsafeOptions(name); refused != "" {
-		return !hasOption(args, refused)
-	}
-	return listed(globbingReaders, name) || listed(otherReaders, name)
+	return listed(anyOptionReaders, name) || optionsKeepReading(name, args) ||
+		slices.Contains(fixedReaders, strings.Join(wordTexts(words), " "))
 }
 
 const (
 	globbingReaders = "ls cat head tail wc stat grep egrep fgrep diff du df echo strings hexdump od nl cut column tr tac rev cmp " +
 		"comm fold paste basename dirname realpath readlink md5sum sha1sum sha256sum cd"
-	otherReaders = "true false test sleep uname uptime nproc groups locale arch cal seq expr which type history pgrep netstat " +
-		"id free ps lsof base64 expand unexpand fmt numfmt tsort pr getconf"
+	anyOptionReaders = "ls cat head tail wc stat diff du df echo strings hexdump od nl cut column tr tac rev cmp comm fold paste " +
+		"basename dirname realpath readlink cd true false sleep uname uptime nproc groups locale cal seq expr type id free"
 )
 
-// unsafeOptions lists what takes an otherwise read-only program out of the set.
-func unsafeOptions(name string) string {
-	switch name {
-	case "rg":
-		return "--pre --pre-glob --hostname-bin -z --search-zip"
-	case "sort":
-		return "-o --output --compress-program -T --files0-from"
-	case "file":
-		return "-f --files-from -C --compile -m"
-	case "jq":
-		return "-f --from-file --rawfile --slurpfile -L --run-tests"
-	case "tree":
-		return "-o -R"
-	case "printf":
-		return "-v"
-	case "man":
-		return "-P --pager -H --html"
-	case "ss":
-		return "-K --kill -D --diag"
-	}
-	return ""
+var fixedReaders = []string{
+	"pwd", "whoami", "ifconfig", "ip addr", "node -v", "node --version", "python --version", "python3 --version",
+	"claude -h", "claude --help",
 }
+
+// optionsKeepReading decides for the programs whose options are listed one by one.
+func optionsKeepReading(name string, args []string) bool {
+	options, known := programOptions(name)
+	if !known {
+		return false
+	}
+	rest, ok := takeOptions(name, options, args)
+	switch {
+	case !ok:
+		return false
+	case name == "jq":
+		return len(rest) > 0 && !strings.Contains(rest[0], "env") && !strings.Contains(rest[0], "$ENV")
+	case name == "xargs":
+		return len(rest) == 0 || listed("echo printf", rest[0]) ||
+			len(rest) == len(args) && listed("wc grep egrep fgrep head tail", rest[0])
+	case name == "date":
+		return len(rest) == 0 || strings.HasPrefix(rest[0], "+")
+	case name == "ps": // its e prints each process's environment
+		return len(rest) == 0 || !strings.Contains(rest[0], "e")
+	}
+	return name != "hostname" || len(rest) == 0
+}
+
+// takeOptions returns the operands, if every option is listed and spelled as the
+// client expects: no value in a bundle, and none attached but grep's numbers.
+func takeOptions(program, options string, args []string) (rest []string, ok bool) {
+	if program != "jq" && slices.ContainsFunc(args, looksExpandable) {
+		return nil, false
+	}
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		name, value, attached := strings.Cut(arg, "=")
+		switch {
+		case arg == "--":
+			return append(rest, args[i+1:]...), true
+		case len(arg) < 2 || arg[0] != '-':
+			if program == "xargs" {
+				return args[i:], true
+			}
+			rest = append(rest, arg)
+		case listed(options, name+":"):
+			if !attached {
+				if i++; i == len(args) || strings.HasPrefix(args[i], "-") {
+					return nil, false
+				}
+				value = args[i]
+			}
+			if program == "git" && listed("--format --pretty", name) && !isGitFormat(value) {
+				return nil, false
+			}
+		case listed(options, arg) && !strings.HasSuffix(arg, ":"), program == "git" && isNumber(arg[1:]):
+		case listed("grep egrep fgrep rg", program) && (isNumber(arg[2:]) && listed(options, arg[:2]+":") || name == "--color"):
+		case strings.ContainsFunc(arg[1:], func(r rune) bool { return !listed(options, "-"+string(r)) }):
+			return nil, false
+		}
+	}
+	return rest, true
+}
+
+// looksExpandable is the client's test, which pays no heed to quotes.
+func looksExpandable(arg string) bool {
+	return strings.ContainsAny(arg, "$`\n") || strings.Contains(arg, "{") && (strings.Contains(arg, ",") || strings.Contains(arg, ".."))
+}
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 func hasOption(args []string, options string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
@@ -105,7 +138,7 @@ func operands(words []bashWord, valued string) []bashWord {
 // plainSed matches the scripts that Claude Code knows: printing lines by number, and one substitution.
 var plainSed = sync.OnceValues(func() (prints, substitutes *regexp.Regexp) {
 	return regexp.MustCompile(`^(\d+(,\d+)?)?p(; *(\d+(,\d+)?)?p)*$`),
-		regexp.MustCompile(`^s/(\\.|[^/\\;\n])*/(\\.|[^/\\;\n])*/[gpiImM1-9]*$`)
+		regexp.MustCompile(`^s/[^/;$\n]*/[^/;$\n]*/[gpiImM1-9]*$`)
 })
 
 // sedIsPlain reports whether sed only prints, or substitutes in a pipe or, if edits is set, in files.
@@ -114,7 +147,7 @@ func sedIsPlain(words []bashWord, edits bool) bool {
 	quiet := false
 	for _, w := range words[1:] {
 		quiet = quiet || listed("-n --quiet --silent -nE -En", w.text)
-		known := listed("-n --quiet --silent -nE -En -E -r -e --regexp-extended --posix", w.text) || edits && listed("-i --in-place", w.text)
+		known := listed("-n --quiet --silent -nE -En -E -r --regexp-extended --posix", w.text) || edits && listed("-i --in-place", w.text)
 		if strings.HasPrefix(w.text, "-") && !known {
 			return false
 		}

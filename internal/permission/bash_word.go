@@ -29,6 +29,9 @@ func (s *bashScript) word(word *syntax.Word) bashWord {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			w.glob = w.glob || strings.ContainsAny(part.Value, "*?[")
+			if strings.HasSuffix(part.Value, "$") || len(part.Value) > 1 && text.Len() == 0 && part.Value[0] == '=' && part.Value[1] != '=' {
+				s.opaque = "a word that zsh would expand"
+			}
 			braced = braced || strings.Contains(part.Value, "{")
 			text.WriteString(unescape(part.Value, ""))
 		case *syntax.SglQuoted:
@@ -38,7 +41,10 @@ func (s *bashScript) word(word *syntax.Word) bashWord {
 				text.WriteString(part.Value)
 			}
 		case *syntax.DblQuoted:
-			amidText := slices.ContainsFunc(part.Parts, func(p syntax.WordPart) bool { _, ok := p.(*syntax.Lit); return ok })
+			amidText := slices.ContainsFunc(part.Parts, func(p syntax.WordPart) bool {
+				lit, ok := p.(*syntax.Lit)
+				return ok && len(lit.Value) > 1
+			})
 			for _, inner := range part.Parts {
 				if lit, ok := inner.(*syntax.Lit); ok {
 					text.WriteString(unescape(lit.Value, "$`\"\\"))
@@ -54,6 +60,9 @@ func (s *bashScript) word(word *syntax.Word) bashWord {
 		s.opaque = "a brace expansion"
 	}
 	w.text = text.String()
+	if strings.Contains(w.text, "\n#") && !strings.Contains(s.span(word), "<<") {
+		s.compound = "a quoted line that starts with #"
+	}
 	return w
 }
 
@@ -61,14 +70,12 @@ func (s *bashScript) word(word *syntax.Word) bashWord {
 // source. It tolerates an unknown value only amid quoted text.
 func (s *bashScript) expansion(w *bashWord, part syntax.WordPart, amidText bool) string {
 	source, tolerated := s.span(part), false
-	w.expands = true
+	s.ornate = "an expansion"
 	switch part := part.(type) {
 	case *syntax.ParamExp:
 		name := strings.Trim(source, "${}")
 		if value, ok := s.vars[name]; ok {
-			if !amidText {
-				s.compound = "a variable as an argument"
-			}
+			s.compound = "a variable that it sets"
 			return value
 		}
 		if name == "HOME" {

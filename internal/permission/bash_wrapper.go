@@ -135,7 +135,8 @@ func (c *bashCommand) safeEnv() bool {
 // that no wildcard rule may allow.
 func needsExactRule(words []bashWord) bool {
 	name := words[0].text
-	return listed("eval source . exec trap alias watch setsid ionice flock", name) || name == "find" && findActs(words)
+	return listed("eval source . exec trap alias watch setsid ionice flock", name) || name == "find" && findActs(words) ||
+		name == "awk" && slices.ContainsFunc(words, func(w bashWord) bool { return strings.Contains(w.text, "system(") })
 }
 
 func findActs(words []bashWord) bool {
