@@ -147,7 +147,7 @@ func machineStores(dirs xdg.Dirs, policy settings.Sandbox) []machineCredential {
 		if err != nil || info.Mode().IsRegular() && info.Size() == 0 {
 			continue
 		}
-		m := machineCredential{name: "the credentials in " + store, file: at}
+		m := machineCredential{name: "the credential store " + store, file: at}
 		rule, files := "/"+filepath.ToSlash(at), []string{at}
 		if rel, err := filepath.Rel(dirs.Home, at); err == nil && filepath.IsLocal(rel) {
 			rule = "~/" + filepath.ToSlash(rel)
