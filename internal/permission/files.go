@@ -23,9 +23,11 @@ func (e *Engine) absolute(path string) string {
 
 // inWorkingDirs reports whether an absolute path, and where it leads, lie in the
 // start folder or an additional one.
-func (e *Engine) inWorkingDirs(path string) bool {
+func (e *Engine) inWorkingDirs(path string) bool { return e.allWithin(path, e.workingDirs...) }
+
+func (e *Engine) allWithin(path string, dirs ...string) bool {
 	for _, name := range e.namesOf(path) {
-		if !slices.ContainsFunc(e.workingDirs, func(dir string) bool { return pattern.Within(name, dir) }) {
+		if !slices.ContainsFunc(dirs, func(dir string) bool { return pattern.Within(name, dir) }) {
 			return false
 		}
 	}
@@ -48,8 +50,13 @@ func (e *Engine) readPath(path string) Decision {
 	if d, found := e.restriction("Read", path); found {
 		return d
 	}
-	if e.inWorkingDirs(path) {
+	switch {
+	case ambiguousName(path):
+		return Decision{Answer: Ask, Reason: "on Windows this name could stand for another"}
+	case e.inWorkingDirs(path):
 		return Decision{Answer: Allow, Reason: "reading in the working folders needs no permission"}
+	case e.ownState(path):
+		return Decision{Answer: Allow, Reason: "Claude Code reads its own state without a prompt"}
 	}
 	if rule := e.pathRule(Allow, "Read", path); rule != nil {
 		return ruled(Allow, rule)
@@ -65,8 +72,11 @@ func (e *Engine) writePath(path string) Decision {
 	if d, found := e.restriction("Edit", path); found {
 		return d
 	}
-	if e.protected(path) {
-		return Decision{Answer: Ask, Reason: "the path is protected: no allow rule covers it"}
+	switch {
+	case e.agentMemory(path):
+		return Decision{Answer: Allow, Reason: "a subagent's notes need no permission"}
+	case e.protected(path):
+		return Decision{Answer: Ask, Reason: "the path is protected, whatever the allow rules say"}
 	}
 	if rule := e.pathRule(Allow, "Edit", path); rule != nil {
 		return ruled(Allow, rule)
@@ -120,7 +130,7 @@ func (e *Engine) editTool(c call) Decision {
 		return d
 	case e.mode == Plan:
 		return Decision{Answer: Ask, Reason: "plan mode asks before edits, allowed or not"}
-	case e.protected(path):
+	case d.Answer == Ask && e.protected(path):
 		return e.unlessBypassed(d.Reason)
 	}
 	return e.fileTool(c.tool, path, d)

@@ -49,9 +49,12 @@ func (e *Engine) pathLists(answer Answer, tool string) []pathList {
 // restriction that names a link.
 func (e *Engine) compilePath(answer Answer, s *settings.Source, rule *settings.Rule) []pathPattern {
 	spec, negated := strings.CutPrefix(strings.TrimRight(rule.Spec, " "), "!")
-	if negated && strings.HasPrefix(spec, "./") || slices.Contains(strings.Split(spec, "/"), "..") {
+	elements := strings.Split(spec, "/")
+	if spec == "~" || negated && elements[0] == "." || slices.Contains(elements, "..") || slices.Contains(elements[1:], ".") {
 		return nil
 	}
+	// A class cannot be negated: its ! or ^ is one more member.
+	spec = strings.ReplaceAll(strings.ReplaceAll(spec, "[!", `[\!`), "[^", `[\^`)
 	at := pattern.Anchors{Home: e.options.Dirs.Home, Root: s.RuleRoot, Cwd: e.options.Cwd}
 	if s.Scope != settings.User && s.Scope != settings.CommandLine {
 		at.Root = e.options.Cwd
@@ -59,6 +62,9 @@ func (e *Engine) compilePath(answer Answer, s *settings.Source, rule *settings.R
 	path, err := pattern.ParseRule(spec, at, answer != Allow)
 	if err != nil {
 		return nil
+	}
+	if path.Glob == "" && slices.Contains([]string{"**", "./**", "/**", "~/**"}, spec) {
+		path.Glob = "*" // all that is below an anchor, but not the anchor itself
 	}
 	p := pathPattern{rule, path, needleOf(path), negated, strings.HasSuffix(spec, "/")}
 	if answer == Allow || e.links.Real(path.Base) == path.Base {

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ var (
 		".gitconfig", ".gitmodules",
 		".bashrc", ".bash_profile", ".bash_login", ".bash_aliases", ".bash_logout",
 		".zshrc", ".zprofile", ".zshenv", ".zlogin", ".zlogout", ".profile", ".envrc",
-		".npmrc", ".yarnrc", ".yarnrc.yml", ".pnp.cjs", ".pnp.loader.mjs", ".pnpmfile.cjs", "bunfig.toml", ".bunfig.toml",
+		".npmrc", ".yarnrc", ".yarnrc.yml", ".pnp.cjs", ".pnp.loader.mjs", ".pnpmfile.cjs", ".pnpmfile.mjs", "bunfig.toml", ".bunfig.toml",
 		".bazelrc", ".bazelversion", ".bazeliskrc",
 		".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml",
 		"gradle-wrapper.properties", "maven-wrapper.properties",
@@ -23,7 +24,35 @@ var (
 
 // protected reports whether an absolute path, or where it leads, is one of Claude Code's protected paths.
 func (e *Engine) protected(path string) bool {
-	return slices.ContainsFunc(e.namesOf(path), protectedName)
+	return slices.ContainsFunc(e.namesOf(path), func(name string) bool { return protectedName(name) || ambiguousName(name) })
+}
+
+// ambiguousName reports whether Windows would read a path as another: a short
+// name, a final dot or space, or a device. The client asks on every system.
+func ambiguousName(path string) bool {
+	for element := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		_, short, _ := strings.Cut(element, "~")
+		if strings.HasSuffix(element, ".") || strings.HasSuffix(element, " ") || short != "" && '0' <= short[0] && short[0] <= '9' {
+			return true
+		}
+	}
+	return slices.Contains([]string{".con", ".prn", ".aux", ".nul"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// claudeFolder is where the client keeps the user's settings and its own state.
+func (e *Engine) claudeFolder() string {
+	return e.absolute(cmp.Or(e.options.Env.Get("CLAUDE_CONFIG_DIR"), "~/.claude"))
+}
+
+// ownState reports whether a path is in one of the client's own folders that it reads freely.
+func (e *Engine) ownState(path string) bool {
+	return e.allWithin(path, filepath.Join(e.claudeFolder(), "tasks"), filepath.Join(e.claudeFolder(), "teams"))
+}
+
+// agentMemory reports whether a path is a subagent's note, which it writes freely.
+func (e *Engine) agentMemory(path string) bool {
+	project := filepath.Join(e.options.Cwd, ".claude", "agent-memory")
+	return strings.HasSuffix(path, ".md") && e.allWithin(path, project, project+"-local", filepath.Join(e.claudeFolder(), "agent-memory"))
 }
 
 func protectedName(path string) bool {

@@ -110,7 +110,7 @@ func score(t *testing.T, file string) {
 		g, engine := layOut(t, line)
 		for _, c := range g.Cases {
 			if c.Want == "" {
-				continue // the client rejected the input
+				continue // the recording has no answer
 			}
 			total++
 			got := engine.Decide(c.Tool, c.Input)

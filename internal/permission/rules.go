@@ -15,7 +15,7 @@ const mcpPrefix = "mcp__"
 // call is one use of a tool.
 type call struct {
 	tool   string
-	params map[string]string // the strings, numbers and booleans of its input
+	params map[string]string // its input: a string's content, or any other value as JSON
 }
 
 func parseParams(input jsontext.Value) map[string]string {
@@ -31,10 +31,20 @@ func parseParams(input jsontext.Value) map[string]string {
 		}
 		name := key.String()
 		if kind := decoder.PeekKind(); kind == '{' || kind == '[' || kind == 'n' {
-			_ = decoder.SkipValue() // an error ends the loop at the next peek
-		} else if value, err := decoder.ReadToken(); err == nil {
-			params[name] = value.String()
+			value, err := decoder.ReadValue()
+			if err != nil {
+				break
+			}
+			if kind != 'n' {
+				params[name] = string(value)
+			}
+			continue
 		}
+		value, err := decoder.ReadToken()
+		if err != nil {
+			break
+		}
+		params[name] = value.String()
 	}
 	return params
 }

@@ -126,7 +126,9 @@ func (e *Engine) takeRules() {
 			}
 		}
 		for _, dir := range dirs {
-			e.addWorkingDir(e.absolute(dir))
+			if place := e.links.Resolve(e.absolute(dir)); place.Exists && place.Kind.IsDir() {
+				e.addWorkingDir(e.absolute(dir))
+			}
 		}
 	}
 }

@@ -2,10 +2,8 @@ package permission
 
 import (
 	"cmp"
-	"net/url"
 	"strings"
 
-	"toerail/internal/pattern"
 	"toerail/internal/settings"
 )
 
@@ -23,41 +21,6 @@ func (e *Engine) byPattern(tool string, matches func(spec string) bool) (Decisio
 		}
 	}
 	return Decision{}, false
-}
-
-func (e *Engine) webFetch(c call) Decision {
-	host := ""
-	if address, err := url.Parse(strings.TrimSpace(c.params["url"])); err == nil {
-		host = strings.ToLower(address.Hostname())
-		if normal, err := pattern.NormalizeHost(host); err == nil {
-			host = normal
-		}
-	}
-	if d, found := e.byPattern(c.tool, func(spec string) bool { return matchDomain(spec, host) }); found {
-		return d
-	}
-	return e.unlessAllowed(c.tool, "no rule allows this host")
-}
-
-// matchDomain reads domain:NAME. A leading "*." stands for one label or more;
-// any other * stays within its label.
-func matchDomain(spec, host string) bool {
-	name, isDomain := strings.CutPrefix(spec, "domain:")
-	if !isDomain || host == "" || name == "*" {
-		return isDomain && host != ""
-	}
-	name, below := strings.CutPrefix(strings.TrimSuffix(name, "."), "*.")
-	if !below && !strings.Contains(name, "*") {
-		return strings.EqualFold(name, host)
-	}
-	for name != "" {
-		i, j := strings.LastIndexByte(name, '.'), strings.LastIndexByte(host, '.')
-		if host == "" || !matchStars(strings.ToLower(name[i+1:]), host[j+1:]) {
-			return false
-		}
-		name, host = name[:max(i, 0)], host[:max(j, 0)]
-	}
-	return below == (host != "")
 }
 
 // agent heeds only denies, and those by exact name.

@@ -1,19 +1,63 @@
 package settings
 
-// claudeKeys are Claude Code's other keys that it was seen to drop a file over.
-var claudeKeys = []schemaKey{
-	{"model", word}, {"cleanupPeriodDays", number}, {"env", table},
+import (
+	"slices"
+	"strconv"
+)
+
+// misfit says what one of Claude Code's other keys must be, or "" if the value
+// will do. It knows the keys that the client was seen to drop a file over.
+func misfit(n *Node) string {
+	want := anything
+	switch n.Key {
+	case "model", "agent", "outputStyle", "language", "plansDirectory", "autoUpdatesChannel",
+		"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "otelHeadersHelper":
+		want = word
+	case "disableAllHooks", "enableAllProjectMcpServers", "includeCoAuthoredBy", "includeGitInstructions",
+		"alwaysThinkingEnabled", "respectGitignore", "spinnerTipsEnabled", "autoMemoryEnabled", "showTurnDuration",
+		"fastMode", "skipDangerousModePermissionPrompt", "useAutoModeDuringPlan":
+		want = boolean
+	case "companyAnnouncements", "availableModels", "claudeMdExcludes":
+		want = list
+	case "env", "enabledPlugins", "fileSuggestion", "worktree":
+		want = table
+	case "disabledMcpjsonServers":
+		if n.Kind != String {
+			want = list
+		}
+	case "attribution":
+		if n.Kind != Bool {
+			want = table
+		}
+	case "statusLine":
+		if !n.Get("type").is(String) {
+			return `an object with a "type"`
+		}
+	case "cleanupPeriodDays":
+		if days, _ := strconv.ParseFloat(n.Text, 64); n.Kind != Number || days < 1 {
+			return "a number, 1 or more"
+		}
+	}
+	if want.fits(n) {
+		return ""
+	}
+	return want.String()
 }
 
 // checkClaudeKeys looks for the faults outside the policy's own keys that make
 // Claude Code drop a file.
 func (s *Source) checkClaudeKeys() {
-	for _, key := range claudeKeys {
-		if node := s.Root.Get(key.path); node != nil && !key.shape.fits(node) {
-			s.drop(node.Line, key.path+" must be "+key.shape.String(), "correct the value")
+	seen := map[string]bool{}
+	for _, node := range slices.Backward(s.Root.Items) {
+		if want := misfit(node); want != "" && !seen[node.Key] {
+			s.drop(node.Line, node.Key+" must be "+want, "correct the value")
 		}
+		seen[node.Key] = true
 	}
 	for _, group := range s.Root.Get("hooks", "PreToolUse").list() {
+		if group.Get("matcher") != nil && group.Get("hooks") == nil {
+			s.drop(group.Line, "a PreToolUse entry has no list of hooks", `put the command in "hooks": [{"type": "command", ...}]`)
+		}
 		for _, hook := range group.Get("hooks").list() {
 			timeout, onFailure := hook.Get("timeout"), hook.Get("onFailure")
 			switch {

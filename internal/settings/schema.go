@@ -15,7 +15,6 @@ const (
 	anything shape = iota // known, and of no effect on the boundary
 	section               // an object whose keys are in the schema
 	boolean
-	number
 	word    // a string
 	words   // a list of strings
 	list    // a list whose reader checks the elements
@@ -29,8 +28,6 @@ func (s shape) fits(n *Node) bool {
 		return n.Kind == Object
 	case boolean:
 		return n.Kind == Bool
-	case number:
-		return n.Kind == Number
 	case word:
 		return n.Kind == String
 	case words:
@@ -43,7 +40,7 @@ func (s shape) fits(n *Node) bool {
 }
 
 func (s shape) String() string {
-	return [...]string{section: "an object", table: "an object", boolean: "true or false", number: "a number", word: "a string", words: "a list of strings", list: "a list"}[s]
+	return [...]string{section: "an object", table: "an object", boolean: "true or false", word: "a string", words: "a list of strings", list: "a list"}[s]
 }
 
 // The keys that the code names. srt's are those below "sandbox".
