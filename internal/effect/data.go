@@ -71,6 +71,11 @@ type dataFilter struct {
 func (f dataFilter) run(a *Analysis, c *shell.Call) string {
 	opts := syntax{valued: f.valued}.parse(c.Args[1:])
 	data := a.dataInput(c, opts.operands)
+	if strings.HasSuffix(c.Name(), "diff") && opts.has("-r", "--recursive") {
+		for _, folder := range opts.operands {
+			a.Uses.Looks = append(a.Uses.Looks, Look{Call: c, Select: treeWithout(c.Path(folder), opts.values("-x", "--exclude"))})
+		}
+	}
 	switch name := c.Name(); {
 	case opts.has(strings.Fields(f.quiet)...):
 		return a.Holes.Derived()

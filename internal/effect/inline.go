@@ -156,6 +156,9 @@ func (a *Analysis) interpret(c *shell.Call, lang language, code, operands []stri
 			}
 		}
 	}
+	if script == "-" {
+		a.handLiterals(c, text, lang)
+	}
 	names := map[string]inlineValue{}
 	if script != "-" {
 		names["__file__"], names["__FILE__"], names["__filename"] = inlineValue{text: script}, inlineValue{text: script}, inlineValue{text: script}

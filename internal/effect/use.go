@@ -47,6 +47,23 @@ func (a *Analysis) hand(c *shell.Call) {
 	}
 }
 
+// handLiterals notes each string that inline code passes first to a function
+// whose name suggests that it opens a file: a library's are not followed.
+func (a *Analysis) handLiterals(c *shell.Call, code string, lang language) {
+	tokens := inlineTokens(code, lang)
+	for i := 2; i < len(tokens); i++ {
+		if tokens[i].kind != tokenString || tokens[i-1].text != "(" {
+			continue
+		}
+		function := strings.ToLower(tokens[i-2].text)
+		if slices.ContainsFunc([]string{"load", "read", "parse", "dotenv", "connect", "require", "fileio"}, func(part string) bool { return strings.Contains(function, part) }) {
+			given := *c
+			given.Args = []string{c.Args[0], tokens[i].text}
+			a.Uses.Handed = append(a.Uses.Handed, &given)
+		}
+	}
+}
+
 // matchesLine reports whether a search finds something in a file, or may.
 func matchesLine(file string, re *regexp.Regexp) bool {
 	text, err := safefile.Read(file, maxScript)

@@ -29,7 +29,7 @@ func (s dataSearch) looks(a *Analysis, c *shell.Call, files []string, recursive 
 		if h, ok := a.Holes.Only(file); ok && h.Kind == shell.Paths {
 			l.Select, l.Shows = h.Select, s.shows
 		} else if recursive && a.Folder(l.Path) {
-			l.Select, l.Shows = s.reach(l.Path), s.shows
+			l.Select, l.Shows = s.reach(l.Path, s.classic || c.Name() == "ack"), s.shows
 		}
 		a.Uses.Looks = append(a.Uses.Looks, l)
 	}
@@ -48,14 +48,14 @@ func (s dataSearch) globs() (include, exclude []string) {
 	return include, exclude
 }
 
-// reach returns the files below root that the search opens.
-func (s dataSearch) reach(root string) *shell.Selection {
+// reach returns the files below root that the search opens: with all, hidden and ignored ones too.
+func (s dataSearch) reach(root string, all bool) *shell.Selection {
 	include, exclude := s.globs()
 	folders, types := s.values("--exclude-dir"), s.values("-t", "--type")
 	if !s.classic {
 		folders = append(folders, exclude...)
 	}
-	hidden := s.classic || len(s.values("-u")) > 1 || s.has("--hidden", "-.")
+	hidden := all || s.has("--unrestricted") || len(s.values("-u")) > 1 || s.has("--hidden", "-.")
 	visible := func(rel string) bool { return hidden || !strings.HasPrefix(path.Base(rel), ".") }
 	files := &shell.Selection{
 		Root: root,
@@ -72,7 +72,7 @@ func (s dataSearch) reach(root string) *shell.Selection {
 			return visible(rel)
 		},
 	}
-	if !s.classic && !s.has("-u", "--unrestricted", "--no-ignore", "--no-ignore-vcs") {
+	if !all && !s.has("-u", "--unrestricted", "--no-ignore", "--no-ignore-vcs") {
 		files.Git = Unignored
 	}
 	return files

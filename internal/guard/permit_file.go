@@ -32,9 +32,9 @@ func (b *breaches) files(uses *effect.Uses) {
 		l := effect.Look{Call: e.Call, Path: e.Path, Select: e.Select}
 		switch e.Kind {
 		case effect.Read:
-			// Starting an installed tool shows nothing of it.
+			// Starting an installed tool, or entering a virtualenv, shows nothing of it.
 			started := len(e.Call.Args) > 0 && e.Path == e.Call.Path(e.Call.Args[0]) && strings.Contains(e.Call.Args[0], "/")
-			if !started && !searched[e.Call] {
+			if !started && !entersVirtualenv(e) && !searched[e.Call] {
 				b.touch(read(), l)
 			}
 		case effect.Replace, effect.Edit:
@@ -58,6 +58,10 @@ func (b *breaches) files(uses *effect.Uses) {
 			}
 		}
 	}
+}
+
+func entersVirtualenv(e effect.Effect) bool {
+	return (e.Call.Name() == "source" || e.Call.Name() == ".") && strings.HasSuffix(e.Path, "/bin/activate")
 }
 
 // rewrites reports whether an option commonly makes a program change the files that it is given.
