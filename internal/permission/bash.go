@@ -107,10 +107,12 @@ func (e *Engine) bash(command string) Decision {
 
 func ruleFinding(answer Answer, rule *settings.Rule) finding {
 	f := finding{reason: ruled(answer, rule).Reason, rule: rule}
-	if answer == Deny {
+	switch answer {
+	case Deny:
 		f.force = denied
-	} else if answer == Ask {
+	case Ask:
 		f.force = askedFor
+	case Allow:
 	}
 	return f
 }
@@ -141,6 +143,8 @@ func (e *Engine) judge(s *bashScript, c *bashCommand) finding {
 	switch {
 	case rule != nil:
 		return ruleFinding(Allow, rule)
+	case xargsReads(core) && len(e.rules(Deny, "Read")) > 0:
+		return prompt("the files that xargs supplies cannot be checked against the Read deny rules")
 	case s.plain() && readOnly(core):
 		return finding{reason: "it is in the read-only set"}
 	case e.acceptsEdits() && s.plain() && plainEdit(c.words):

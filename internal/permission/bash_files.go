@@ -91,3 +91,8 @@ func afterScript(args []bashWord, valued string) []bashWord {
 func writesFiles(words []bashWord) bool {
 	return len(words) > 0 && listed("touch mkdir rm rmdir tee cp mv", words[0].text)
 }
+
+func xargsReads(words []bashWord) bool {
+	inner, _ := unwrap(words[0].text, words)
+	return words[0].text == "xargs" && inner != nil && listed(xargsReaders, inner[0].text)
+}

@@ -18,6 +18,7 @@ type bashPlace struct {
 	dir      string
 	cds      int  // in the whole script, less those to the start folder
 	unsure   bool // after cd x, which CDPATH could send anywhere
+	mayStay  bool // what follows the cd may run in the start folder
 	objected bool // to some path so far
 }
 
@@ -75,6 +76,7 @@ func (p *bashPlace) visit(c *bashCommand) (f finding) {
 	}
 	if target, ok := c.cdTarget(); ok {
 		f.raise(p.cd(target))
+		p.mayStay = p.unsure || !strings.HasPrefix(strings.TrimSpace(p.script.source[c.end:]), "&&")
 	}
 	p.objected = p.objected || f.force != allowed
 	return f
@@ -146,7 +148,7 @@ func (p *bashPlace) read(w bashWord) finding {
 	if p.unsure && !isRooted(text) && len(p.rules(Deny, "Read")) > 0 {
 		return prompt("a relative path after a relative cd cannot be checked against the Read deny rules")
 	}
-	if !p.mayRead(path) || p.unsure && !p.mayRead(p.absolute(text)) {
+	if !p.mayRead(path) || p.mayStay && !p.mayRead(p.absolute(text)) {
 		return prompt(outsideReason)
 	}
 	return finding{}
@@ -170,8 +172,8 @@ func (p *bashPlace) write(w bashWord, redirected bool) finding {
 		return prompt(doubt(w))
 	case w.glob:
 		return prompt("it writes to a glob")
-	case p.unsure:
-		return prompt("it writes after a relative cd")
+	case p.mayStay:
+		return prompt("it writes after a cd that is relative, or not followed by &&")
 	case p.pathRule(Allow, "Edit", path) != nil:
 	case !p.inWorkingDirs(path):
 		return prompt(outsideReason)

@@ -35,6 +35,7 @@ func readOnly(words []bashWord) bool {
 }
 
 const (
+	xargsReaders    = "wc grep egrep fgrep head tail"
 	globbingReaders = "ls cat head tail wc stat grep egrep fgrep diff du df echo strings hexdump od nl cut column tr tac rev cmp " +
 		"comm fold paste basename dirname realpath readlink md5sum sha1sum sha256sum cd"
 	anyOptionReaders = "ls cat head tail wc stat diff du df echo strings hexdump od nl cut column tr tac rev cmp comm fold paste " +
@@ -59,8 +60,7 @@ func optionsKeepReading(name string, args []string) bool {
 	case name == "jq":
 		return len(rest) > 0 && !strings.Contains(rest[0], "env") && !strings.Contains(rest[0], "$ENV")
 	case name == "xargs":
-		return len(rest) == 0 || listed("echo printf", rest[0]) ||
-			len(rest) == len(args) && listed("wc grep egrep fgrep head tail", rest[0])
+		return len(rest) == 0 || listed("echo printf", rest[0]) || listed(xargsReaders, rest[0])
 	case name == "date":
 		return len(rest) == 0 || strings.HasPrefix(rest[0], "+")
 	case name == "ps": // its e prints each process's environment
