@@ -39,19 +39,17 @@ func (in *interp) redirected(s *state, f frame, redirs []*syntax.Redirect, do fu
 		if r.Op == syntax.DplOut && strings.Trim(target, "0123456789-") == "" {
 			target = "/dev/fd/" + target
 		}
-		switch path := c.Path(target); path {
-		case "/dev/stdout", "/dev/fd/1":
-		case "/dev/null", "/dev/fd/-":
+		switch path := c.Path(target); {
+		case path == "/dev/stdout", path == "/dev/fd/1":
+		case path == "/dev/null", path == "/dev/fd/-":
 			if main {
 				f.out, sink = new(strings.Builder), nil
 			}
-		default:
-			if strings.HasPrefix(path, "/dev/fd/") || path == "/dev/stderr" || path == "/dev/tty" {
-				if main {
-					f.out, sink = &in.stderr, nil
-				}
-				continue
+		case strings.HasPrefix(path, "/dev/fd/"), path == "/dev/stderr", path == "/dev/tty":
+			if main {
+				f.out, sink = &in.stderr, nil
 			}
+		default:
 			keep := r.Op == syntax.AppOut || r.Op == syntax.AppAll || r.Op == syntax.RdrInOut
 			outputs = append(outputs, output{path, keep, main})
 			if main {
