@@ -29,6 +29,7 @@ var subjects = []subject{
 	{"download", 9, measureDownload},
 	{"memory", 3, measureMemory},
 	{"hook", 100, measureHook},
+	{"explain", 100, measureExplain},
 }
 
 func main() { os.Exit(testbed.Isolate(run)) }

@@ -24,13 +24,18 @@ type Host struct {
 	// Sockets are the host's Unix sockets. They matter only where the kernel
 	// cannot close them all at once, or the policy opens them all.
 	Sockets []string
+
+	rootOnlyDue bool // RootOnly is yet to be searched for
 }
 
 // firstPerson is the lowest user id that distributions give to people.
 const firstPerson = 1000
 
 // Observe describes this machine.
-func Observe(dirs xdg.Dirs, env xdg.Env) Host {
+func Observe(dirs xdg.Dirs, env xdg.Env) Host { return Glance(dirs, env).withRootOnly() }
+
+// Glance is Observe for Look alone, which finishes the slow part if a question needs it.
+func Glance(dirs xdg.Dirs, env xdg.Env) Host {
 	h := Host{
 		Dirs:    dirs,
 		Env:     env,
@@ -45,8 +50,13 @@ func Observe(dirs xdg.Dirs, env xdg.Env) Host {
 			h.Others = append(h.Others, "/mnt/"+m.Name())
 		}
 	}
-	if os.Geteuid() == 0 {
-		h.RootOnly = rootOnly(nil, "/", 1)
+	h.rootOnlyDue = os.Geteuid() == 0
+	return h
+}
+
+func (h Host) withRootOnly() Host {
+	if h.rootOnlyDue {
+		h.RootOnly, h.rootOnlyDue = rootOnly(nil, "/", 1), false
 		for _, dir := range []string{"/etc", "/var", "/opt", "/srv", "/boot"} {
 			h.RootOnly = rootOnly(h.RootOnly, dir, 3)
 		}

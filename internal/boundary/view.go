@@ -32,6 +32,11 @@ func Look(req Request) *View {
 // Access tells whether the inside may use an absolute path.
 func (v *View) Access(path string, use Use) Access {
 	place := v.b.placeFor(path, use)
+	system := func(path string) bool { return v.b.at(path).Path == "/" }
+	if req := v.b.Request; req.Host.rootOnlyDue && (system(path) || system(place.Path)) {
+		req.Host = req.Host.withRootOnly()
+		*v = *Look(req)
+	}
 	for _, l := range place.Links {
 		v.search(l.Path)
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/fatih/color"
@@ -15,6 +16,9 @@ import (
 	"toerail/internal/permission"
 	"toerail/internal/verdict"
 )
+
+// batchGCPercent spares a batch most collections: it keeps little, and makes much garbage.
+const batchGCPercent = 400
 
 type explainFlags struct {
 	mode, settings, managed, format string
@@ -155,6 +159,7 @@ func (o *explainFlags) batch(cmd *cobra.Command, x *explain.Explainer, p *explai
 		defer func() { _ = file.Close() }() // it was only read
 		in = file
 	}
+	debug.SetGCPercent(batchGCPercent)
 	bad, err := x.Batch(in, p)
 	if err == nil && bad > 0 {
 		err = fmt.Errorf("lines that are not calls: %d", bad)

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -21,36 +24,90 @@ const (
 	maxPause = 50 * time.Millisecond
 )
 
+// minShare is the fewest calls that are worth another core.
+const minShare = 64
+
+// batch holds the lines that have come until the input has no more at hand, and
+// then answers them on all cores.
+type batch struct {
+	calls   io.Reader
+	printer *Printer
+	workers []*Explainer
+	jobs    []job
+	bad     int
+}
+
+type job struct {
+	number int
+	line   []byte
+	answer *Answer
+	err    error
+}
+
 // Batch answers each line of calls, and returns how many lines were not calls.
 // It leaves the changes out, as finding one decides a call many times over.
 func (x *Explainer) Batch(calls io.Reader, p *Printer) (bad int, err error) {
 	p.batch = true
-	in := bufio.NewReaderSize(flusher{calls, p, x}, 64<<10)
-	for number := 1; ; number++ {
-		line, err := readLine(in)
-		last := errors.Is(err, io.EOF)
-		var a *Answer
-		switch line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); {
-		case errors.Is(err, errTooLong):
-		case err != nil && !last:
-			return bad, err
-		case len(line) == 0 && last:
-			return bad, p.Flush()
-		case len(line) == 0:
-			continue
-		default:
-			a, err = x.answerLine(line)
-		}
-		if err != nil {
-			bad++
-			p.badLine(number, secret.Mask(err.Error()))
-		} else {
-			p.Answer(a)
-		}
-		if last {
-			return bad, p.Flush()
+	b := &batch{calls: calls, printer: p, workers: []*Explainer{x}}
+	in := bufio.NewReaderSize(b, 256<<10)
+	for number := 1; err == nil; number++ {
+		var line []byte
+		line, err = readLine(in)
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		if errors.Is(err, errTooLong) {
+			b.jobs, err = append(b.jobs, job{number: number, err: err}), nil
+		} else if len(line) > 0 {
+			b.jobs = append(b.jobs, job{number: number, line: line})
 		}
 	}
+	if errors.Is(err, io.EOF) {
+		err = b.drain()
+	}
+	return b.bad, err
+}
+
+// Read sends the answers so far before it waits for more calls.
+func (b *batch) Read(buffer []byte) (int, error) {
+	if err := b.drain(); err != nil {
+		return 0, err
+	}
+	start := time.Now()
+	n, err := b.calls.Read(buffer)
+	if time.Since(start) > maxPause {
+		b.workers = b.workers[:1]
+		b.workers[0].reset()
+	}
+	return n, err
+}
+
+func (b *batch) drain() error {
+	for len(b.workers) < min(runtime.GOMAXPROCS(0), len(b.jobs)/minShare) {
+		another := *b.workers[0]
+		another.reset()
+		b.workers = append(b.workers, &another)
+	}
+	var next atomic.Int64
+	var working sync.WaitGroup
+	for _, x := range b.workers {
+		working.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(b.jobs)); i = next.Add(1) - 1 {
+				if j := &b.jobs[i]; j.err == nil {
+					j.answer, j.err = x.answerLine(j.line)
+				}
+			}
+		})
+	}
+	working.Wait()
+	for _, j := range b.jobs {
+		if j.err != nil {
+			b.bad++
+			b.printer.badLine(j.number, secret.Mask(j.err.Error()))
+		} else {
+			b.printer.Answer(j.answer)
+		}
+	}
+	b.jobs = b.jobs[:0]
+	return b.printer.Flush()
 }
 
 func (x *Explainer) answerLine(line []byte) (*Answer, error) {
@@ -64,15 +121,11 @@ func (x *Explainer) answerLine(line []byte) (*Answer, error) {
 
 var errTooLong = errors.New("the line is too long")
 
-// readLine returns a line, which is valid until the next call.
 func readLine(in *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for size := 0; ; {
 		part, err := in.ReadSlice('\n')
 		more := errors.Is(err, bufio.ErrBufferFull)
-		if size == 0 && !more {
-			return part, err
-		}
 		if size += len(part); size <= maxLine {
 			line = append(line, part...)
 		} else if !more {
@@ -82,23 +135,4 @@ func readLine(in *bufio.Reader) ([]byte, error) {
 			return line, err
 		}
 	}
-}
-
-// flusher sends the answers so far before it waits for more calls.
-type flusher struct {
-	calls   io.Reader
-	printer *Printer
-	x       *Explainer
-}
-
-func (f flusher) Read(buffer []byte) (int, error) {
-	if err := f.printer.Flush(); err != nil {
-		return 0, err
-	}
-	start := time.Now()
-	n, err := f.calls.Read(buffer)
-	if time.Since(start) > maxPause {
-		f.x.reset()
-	}
-	return n, err
 }

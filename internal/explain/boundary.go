@@ -1,13 +1,14 @@
 package explain
 
 import (
-	"cmp"
 	"slices"
 
 	"toerail/internal/boundary"
 	"toerail/internal/effect"
+	"toerail/internal/pattern"
 	"toerail/internal/proxy"
 	"toerail/internal/secret"
+	"toerail/internal/settings"
 	"toerail/internal/shell"
 	"toerail/internal/verdict"
 )
@@ -114,7 +115,8 @@ func (x *Explainer) openPath(o boundary.Opening) *Change {
 		c.Edits = append(c.Edits, Edit{Action: create, Value: o.Allow})
 	}
 	if o.Allow != "" {
-		c.Edits = append(c.Edits, x.widening(o.Key, x.spell(o.Allow), o.Key == boundary.KeyAllowRead && x.policy.Locks.ReadPaths))
+		locked := o.Key == boundary.KeyAllowRead && x.policy.Locks.ReadPaths
+		c.Edits = append(c.Edits, x.widening(o.Key, x.spell(o.Allow), locked, func(e *settings.Entry) bool { return e.Target == o.Allow }))
 	}
 	return c.finished()
 }
@@ -154,11 +156,15 @@ func (x *Explainer) host(r reach, changes bool) Access {
 	for refusal != nil && refusal.Allow == "" {
 		origin := refusal.Origin
 		c.Edits = append(c.Edits, x.removals(origin, func(key string) bool { return key == keyDenyHosts || key == keyDeny })...)
-		network.Deny = slices.DeleteFunc(slices.Clone(network.Deny), func(r hostRule) bool { return r.Origin == origin })
+		network.Deny = slices.DeleteFunc(slices.Clone(network.Deny), func(r settings.HostRule) bool { return r.Origin == origin })
 		_, refusal = proxy.Query(network, r.target, r.port)
 	}
 	if refusal != nil {
-		c.Edits = append(c.Edits, x.widening("sandbox.network.allowedDomains", cmp.Or(refusal.Allow, r.address()), x.policy.Locks.Hosts))
+		c.Edits = append(c.Edits, x.widening("sandbox.network.allowedDomains", refusal.Allow, x.policy.Locks.Hosts, func(e *settings.Entry) bool {
+			host, err := pattern.ParseHost(e.Value)
+			_, still := proxy.Query(settings.Network{Allow: []settings.HostRule{{Host: host}}}, r.target, r.port)
+			return err == nil && still == nil
+		}))
 	}
 	a.Change = c.finished()
 	return a

@@ -35,6 +35,7 @@ const (
 	level  = "level"  // give the guard's rule Key the level Value
 	exempt = "exempt" // the path Value, from the guard's rule Key
 	create = "create" // the file or folder Value
+	trust  = "trust"  // the entry Value of Key, which is written already
 	inMode = "mode"   // start Claude Code in the mode Value
 )
 
@@ -44,8 +45,6 @@ const (
 	keyDeny      = "permissions.deny"
 	keyDenyHosts = "sandbox.network.deniedDomains"
 )
-
-type hostRule = settings.HostRule
 
 // finished masks a change, or drops one with nothing to do.
 func (c *Change) finished() *Change {
@@ -82,7 +81,13 @@ func (x *Explainer) ownLocal() string {
 	return filepath.Join(x.here.Workspace.Root, ".toerail.local.json")
 }
 
-func (x *Explainer) widening(key, value string, locked bool) Edit {
+// widening adds a value to a list, unless an entry that would do only awaits trust.
+func (x *Explainer) widening(key, value string, locked bool, would func(*settings.Entry) bool) Edit {
+	for _, e := range x.policy.Widenings {
+		if e.Key == key && !e.Trusted() && would(e) {
+			return Edit{Action: trust, Key: key, Value: e.Value, File: e.Origin.File, Line: e.Origin.Line, Trust: true}
+		}
+	}
 	if locked {
 		return Edit{Action: add, Key: key, Value: value}
 	}

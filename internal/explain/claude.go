@@ -7,6 +7,7 @@ import (
 	"toerail/internal/boundary"
 	"toerail/internal/effect"
 	"toerail/internal/permission"
+	"toerail/internal/realpath"
 	"toerail/internal/secret"
 	"toerail/internal/settings"
 	"toerail/internal/shell"
@@ -130,6 +131,7 @@ func (x *Explainer) additions(key string, q question, d permission.Decision) (ed
 	if q.tool.Kind != effect.Shell && q.tool.Path == "" {
 		return edits
 	}
+	links := realpath.Resolver{}
 	for _, r := range reaches(q.tool, q.analysis) {
 		if r.use == connecting || !shell.Known(r.target) {
 			continue
@@ -139,7 +141,7 @@ func (x *Explainer) additions(key string, q question, d permission.Decision) (ed
 			tool = "Read"
 		}
 		put(x.pathRule(tool, r.target, dir))
-		put(x.pathRule(tool, x.view().Access(r.target, r.use).Path, dir))
+		put(x.pathRule(tool, links.Real(r.target), dir))
 	}
 	return edits
 }

@@ -65,7 +65,7 @@ func New(here launch.Place, mode permission.Mode) *Explainer {
 func (x *Explainer) reset() {
 	x.engine, x.guard = x.engineFor(x.policy, x.mode), x.guardFor(x.policy)
 	x.view = sync.OnceValue(func() *boundary.View {
-		host := boundary.Observe(x.here.Options.Dirs, x.here.Options.Env)
+		host := boundary.Glance(x.here.Options.Dirs, x.here.Options.Env)
 		return boundary.Look(boundary.Request{Host: host, Policy: x.policy, Workspace: x.here.Workspace})
 	})
 }

@@ -58,6 +58,8 @@ const (
 	byToerail  = "toerail" // both the guard and the boundary
 )
 
+const notOurs = "it is a setting of Claude Code's alone"
+
 func (v *Value) ignore(who, why string) {
 	if why != "" && v.Ignored[who] == "" {
 		v.Ignored[who] = why
@@ -177,7 +179,7 @@ func claudeValues(s *settings.Source, key string, node *settings.Node, taken map
 			return
 		}
 		v := put(Value{Key: key, text: n.Text, Origin: verdict.Origin{File: s.Path, Line: n.Line}, source: s, forClaude: true, single: n == node})
-		v.ignore(byToerail, "it is not one of toerail's settings")
+		v.ignore(byToerail, notOurs)
 	}
 	leaf(node)
 	for _, item := range node.Items {

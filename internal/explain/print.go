@@ -181,7 +181,7 @@ func (p *Printer) guard(g Guard) {
 			p.detail("safer: " + report.Clean(f.Safer))
 		}
 		if f.Advice != "" {
-			p.detail("instead: " + report.Clean(f.Advice))
+			p.detail("advice: " + report.Clean(f.Advice))
 		}
 	}
 	p.change(g.Change)
@@ -240,7 +240,7 @@ func (p *Printer) edit(e Edit) string {
 	if e.File != "" {
 		file = p.place(verdict.Origin{File: e.File, Line: e.Line})
 	}
-	if e.Trust {
+	if e.Trust && e.Action != trust {
 		file += ", then run toerail trust"
 	}
 	switch e.Action {
@@ -252,6 +252,8 @@ func (p *Printer) edit(e Edit) string {
 		return fmt.Sprintf(`put "%s": %s under guard.levels in %s`, key, value, file)
 	case exempt:
 		return fmt.Sprintf(`add {"path": %s, "rules": ["%s"]} to guard.exceptions in %s`, value, key, file)
+	case trust:
+		return fmt.Sprintf("run toerail trust, which %s in %s awaits", value, file)
 	case create:
 		return "create " + report.Clean(p.x.short(e.Value)) + " first"
 	}

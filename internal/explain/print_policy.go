@@ -66,13 +66,17 @@ func (p *Printer) values(values []Value) {
 		if i == 0 || values[i-1].Key != v.Key {
 			p.heading(v.Key)
 		}
-		p.line(fmt.Sprintf("  %-*s  %s", width, report.Clean(v.Value), p.place(v.Origin)))
+		place := p.place(v.Origin)
+		if v.forClaude {
+			place += "  (Claude Code only)"
+		}
+		p.line(fmt.Sprintf("  %-*s  %s", width, report.Clean(v.Value), place))
 		if why := v.Ignored[byClaude]; why != "" && why == v.Ignored[byToerail] {
 			p.line("    " + p.paint(report.Medium, "ignored:") + " " + p.homely(why))
 			continue
 		}
 		for _, who := range [...][2]string{{byClaude, "Claude Code"}, {byToerail, "toerail"}, {byBoundary, "the boundary"}} {
-			if why := v.Ignored[who[0]]; why != "" {
+			if why := v.Ignored[who[0]]; why != "" && why != notOurs {
 				p.line("    " + p.paint(report.Medium, "ignored by "+who[1]+":") + " " + p.homely(why))
 			}
 		}

@@ -69,6 +69,14 @@ func reaches(tool effect.Tool, a *effect.Analysis) []reach {
 		default:
 		}
 	}
+	for _, look := range a.Uses.Looks {
+		if look.Select != nil {
+			look.Path = look.Select.Root
+		}
+		if look.Call == nil || look.Call.Remote == "" {
+			path(boundary.Reading, look.Path)
+		}
+	}
 	for _, h := range a.Holes.All() {
 		if h.Kind == shell.Download {
 			add(hostOf(h.Name, 80))

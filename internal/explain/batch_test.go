@@ -1,0 +1,82 @@
+package explain
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"toerail/internal/boundary"
+	"toerail/internal/guard"
+	"toerail/internal/launch"
+	"toerail/internal/settings"
+	"toerail/internal/xdg"
+)
+
+func explainerFor(t testing.TB) *Explainer {
+	t.Helper()
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	app, file := filepath.Join(home, "app"), filepath.Join(home, "settings.json")
+	if err == nil {
+		err = os.Mkdir(app, 0o700)
+	}
+	if err == nil {
+		err = os.WriteFile(file, []byte(`{"permissions": {"ask": ["Bash(git push *)"], "deny": ["Read(**/.env)"]}}`), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return New(launch.Place{Home: home, Workspace: boundary.Workspace{Root: app, Cwd: app}, Options: settings.Options{
+		Dirs: xdg.From(home, nil), Workspace: app, Cwd: app, Rules: guard.Catalogue,
+		Settings: file, ManagedDir: filepath.Join(home, "managed"), OwnManaged: filepath.Join(home, "managed.json"),
+	}}, "")
+}
+
+func TestABatchGoesOnAfterAnOverlongLine(t *testing.T) {
+	x := explainerFor(t)
+	long := func(size int) string {
+		return `{"tool":"Task","input":{"prompt":"` + strings.Repeat("x", size) + `"}}` + "\n"
+	}
+	var out bytes.Buffer
+	bad, err := x.Batch(strings.NewReader(long(maxLine)+long(200_000)+`{"tool":"Bash","input":{"command":"git push"}}`), x.Printer(&out, true, false))
+	lines := strings.Split(out.String(), "\n")
+	if err != nil || bad != 1 || len(lines) != 4 || !strings.Contains(lines[0], "too long") || !strings.Contains(lines[2], `"claude":{"decision":"ask"`) {
+		t.Errorf("%d bad lines, %v: %s", bad, err, &out)
+	}
+}
+
+func TestHostsAreReadAsClientsReadThem(t *testing.T) {
+	for text, want := range map[string]string{
+		"example.com/a":                     "example.com:80",
+		"HTTPS://Example.COM./a":            "example.com:443",
+		"https://good.com@example.com:8443": "example.com:8443",
+		"https://example.com#@good.com":     "example.com:443",
+		"ssh://git@example.com/a.git":       "example.com:22",
+		"http://[::1]:3000/":                "[::1]:3000",
+		"the repository's history":          ":0",
+	} {
+		if got := hostOf(text, 80).address(); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func BenchmarkBatch(b *testing.B) {
+	x := explainerFor(b)
+	kinds := []string{
+		`{"tool":"Bash","input":{"command":"git status --short && npm test -- --shard=%d | tail -20"}}`,
+		`{"tool":"Bash","input":{"command":"git push origin topic%d"}}`,
+		`{"tool":"Read","input":{"file_path":"src/file%d.js"}}`,
+	}
+	var calls bytes.Buffer
+	for i := range b.N {
+		fmt.Fprintf(&calls, kinds[i%len(kinds)]+"\n", i)
+	}
+	b.ResetTimer()
+	if bad, err := x.Batch(&calls, x.Printer(io.Discard, true, false)); bad > 0 || err != nil {
+		b.Fatal(bad, err)
+	}
+}
