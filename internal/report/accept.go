@@ -27,7 +27,7 @@ const (
 // Acceptance is the user's decision to live with the findings of one id.
 type Acceptance struct {
 	ID     string `json:"id"`
-	File   string `json:"file,omitzero"` // absolute; "" for every file
+	File   string `json:"file,omitzero"` // absolute and without links; "" for every file
 	Reason string `json:"reason"`
 }
 
@@ -99,7 +99,7 @@ func (r *Report) SetAside(dirs xdg.Dirs) {
 	}
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
 		i := slices.IndexFunc(list, func(a Acceptance) bool {
-			return a.ID == f.ID && a.Reason != "" && (a.File == "" || a.File == f.File)
+			return a.ID == f.ID && a.Reason != "" && (a.File == "" || f.File != "" && a.File == links.Real(f.File))
 		})
 		if i >= 0 {
 			f.Accepted = list[i].Reason

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/fatih/color"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
 
 	"toerail/internal/pattern"
 	"toerail/internal/verdict"
@@ -80,9 +82,7 @@ func (r *Report) text(colour bool) string {
 		if !colour {
 			return text
 		}
-		c := color.New(color.Bold, [...]color.Attribute{Info: color.FgBlue, Low: color.FgCyan, Medium: color.FgYellow, High: color.FgRed, Critical: color.FgRed}[s])
-		c.EnableColor()
-		return c.Sprint(text)
+		return Paint(s, text)
 	}
 	kind := func(f Finding) Finding { return Finding{ID: f.ID, Severity: f.Severity, File: f.File} }
 	total, shown := map[Finding]int{}, map[Finding]int{}
@@ -134,4 +134,17 @@ func (r *Report) summary() string {
 	add(len(r.Unread), "not read")
 	add(fixable, "that --fix repairs")
 	return strings.Join(parts, ", ")
+}
+
+// Colour reports whether w is a terminal whose user wants colour.
+func Colour(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// Paint gives text the colour of a severity.
+func Paint(s Severity, text string) string {
+	c := color.New(color.Bold, [...]color.Attribute{Info: color.FgBlue, Low: color.FgCyan, Medium: color.FgYellow, High: color.FgRed, Critical: color.FgRed}[s])
+	c.EnableColor()
+	return c.Sprint(text)
 }
