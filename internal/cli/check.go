@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"toerail/internal/check"
+	"toerail/internal/realpath"
+	"toerail/internal/report"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+// checkFlags are check's options.
+type checkFlags struct {
+	format                         report.Format
+	failOn                         report.Severity
+	fix, yes                       bool
+	accept, unaccept, reason, file string
+}
+
+func checkCommand() *cobra.Command {
+	var o checkFlags
+	cmd := &cobra.Command{
+		Use:   "check [DIR]",
+		Short: "Find what is wrong with your setup, or with a repository",
+		Long: "Judge your rules and settings, this project and this machine. With DIR, judge only that repository.\n" +
+			"Nothing from it is run. Exits 1 on findings, else 2 if something could not be read.",
+		Example: "  toerail check\n  toerail check --fix\n  toerail check ~/src/just-cloned\n" +
+			"  toerail check --accept rule.any-code --file .claude/settings.json --reason 'always in a VM'",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := place()
+			switch {
+			case err != nil:
+				return err
+			case o.accept != "" || o.unaccept != "":
+				return o.store(cmd, options, args)
+			case o.file != "":
+				return errors.New("--file goes with --accept or --unaccept")
+			}
+			return o.judge(cmd, options, args)
+		},
+	}
+	flags := cmd.Flags()
+	flags.TextVar(&o.format, "format", report.Text, "the output's `format`: text, json or sarif")
+	flags.TextVar(&o.failOn, "fail-on", report.Medium, "the lowest `severity` that exits 1: info, low, medium, high or critical")
+	flags.BoolVar(&o.fix, "fix", false, "show the mechanical repairs, and make them on confirmation")
+	flags.BoolVarP(&o.yes, "yes", "y", false, "repair without asking")
+	flags.StringVar(&o.accept, "accept", "", "stop reporting the findings of this `id`")
+	flags.StringVar(&o.reason, "reason", "", "why they are accepted")
+	flags.StringVar(&o.unaccept, "unaccept", "", "report the findings of this `id` again")
+	flags.StringVar(&o.file, "file", "", "accept only in this `file`")
+	cmd.MarkFlagsRequiredTogether("accept", "reason")
+	cmd.MarkFlagsMutuallyExclusive("accept", "unaccept", "fix")
+	return cmd
+}
+
+func (o checkFlags) store(cmd *cobra.Command, options settings.Options, args []string) error {
+	a := report.Acceptance{ID: o.accept + o.unaccept, Reason: strings.TrimSpace(o.reason)}
+	switch {
+	case len(args) > 0:
+		return &verdict.Problem{What: "findings are not accepted by folder", Remedy: "name the finding's file with --file"}
+	case o.accept != "" && a.Reason == "":
+		return errors.New("--reason is empty")
+	case o.accept != "" && !slices.ContainsFunc(check.Rules(), func(r report.Rule) bool { return r.ID == a.ID }):
+		return &verdict.Problem{What: fmt.Sprintf("no check has the id %q", a.ID), Remedy: "give it as toerail check shows it, such as rule.any-code"}
+	}
+	where := "every file"
+	if o.file != "" {
+		file, err := filepath.Abs(o.file)
+		if err != nil {
+			return err
+		}
+		a.File, where = realpath.Resolver{}.Real(file), o.file
+	}
+	if err := report.Accept(options.Dirs, a); err != nil {
+		return err
+	}
+	if o.accept != "" {
+		report.Say(cmd.ErrOrStderr(), a.ID+" is accepted in "+where)
+	} else {
+		report.Say(cmd.ErrOrStderr(), a.ID+" is reported again in "+where)
+	}
+	return nil
+}
+
+func (o checkFlags) judge(cmd *cobra.Command, options settings.Options, args []string) error {
+	look := func() *check.Result { return check.All(options) }
+	if len(args) > 0 {
+		dir, err := filepath.Abs(args[0])
+		if err != nil {
+			return err
+		}
+		place := realpath.Resolver{}.Resolve(dir)
+		if !place.Exists || !place.Kind.IsDir() {
+			return fmt.Errorf("%s is not a folder", args[0])
+		}
+		look = func() *check.Result { return check.Repository(options, place.Path) }
+	}
+	result := look()
+	if o.fix {
+		if err := o.repair(cmd, result); err != nil {
+			return err
+		}
+		result = look()
+	}
+	if err := result.Write(cmd.OutOrStdout(), o.format, report.Colour(cmd.OutOrStdout())); err != nil {
+		return err
+	}
+	return &exit{code: result.ExitCode(o.failOn)}
+}
+
+func (o checkFlags) repair(cmd *cobra.Command, result *check.Result) error {
+	edits, err := result.Edits()
+	if err != nil {
+		return err
+	}
+	if len(edits) == 0 {
+		report.Say(cmd.ErrOrStderr(), "nothing to repair")
+		return nil
+	}
+	out := cmd.OutOrStdout()
+	if o.format != report.Text {
+		out = cmd.ErrOrStderr()
+	}
+	for _, e := range edits {
+		if _, err := fmt.Fprintln(out, report.Diff(e.Target, e.Content, e.After)); err != nil {
+			return err
+		}
+	}
+	if !o.yes {
+		if o.yes, err = confirm(cmd, "Make these changes?"); err != nil {
+			return err
+		}
+	}
+	if !o.yes {
+		report.Say(cmd.ErrOrStderr(), "nothing changed")
+		return &exit{code: exitDeclined}
+	}
+	for _, e := range edits {
+		if err := e.Apply(); err != nil {
+			return err
+		}
+		report.Say(cmd.ErrOrStderr(), "repaired "+e.Path)
+	}
+	return nil
+}
