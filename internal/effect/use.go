@@ -29,7 +29,7 @@ type Look struct {
 	Shows func(file string) bool // whether some of a file's text comes out; nil if it does
 }
 
-// Unignored, as a Selection's Git, stands for the files that git does not ignore.
+// Unignored is a Selection's Git for the files that git does not ignore.
 const Unignored = "unignored"
 
 func (a *Analysis) look(c *shell.Call, name string) {
