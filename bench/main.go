@@ -29,6 +29,7 @@ var subjects = []subject{
 	{"download", 9, measureDownload},
 	{"memory", 3, measureMemory},
 	{"hook", 100, measureHook},
+	{"check", 20, measureCheck},
 	{"explain", 100, measureExplain},
 }
 
