@@ -1,0 +1,192 @@
+package check
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"toerail/internal/guard"
+	"toerail/internal/report"
+	"toerail/internal/settings"
+	"toerail/internal/xdg"
+)
+
+var updateReference = flag.Bool("update", false, "rewrite docs/checks.md")
+
+const (
+	policyProject = "home/project/.claude/settings.json"
+	policyUser    = "home/.claude/settings.json"
+	policyOwn     = "home/project/.toerail.json"
+)
+
+func policyPlace(t testing.TB, files map[string]string) settings.Options {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	for name, content := range files {
+		path := filepath.Join(root, name)
+		if err != nil || os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(content), 0o600) != nil {
+			t.Fatalf("cannot write %s", path)
+		}
+	}
+	project := filepath.Join(root, "home", "project")
+	return settings.Options{
+		Dirs: xdg.From(filepath.Dir(project), nil), Workspace: project, Cwd: project, Rules: guard.Catalogue,
+		ManagedDir: filepath.Join(root, "etc"), OwnManaged: filepath.Join(root, "etc", "policy.json"),
+	}
+}
+
+func policyResult(o settings.Options) *Result {
+	return (&Context{Options: o}).look(o.Dirs, policyChecks)
+}
+
+func policyKinds(r *Result) []string {
+	var kinds []string
+	for _, f := range r.Findings {
+		kinds = append(kinds, f.ID+":"+f.Severity.String())
+	}
+	return kinds
+}
+
+func TestPolicyFindings(t *testing.T) {
+	rules := func(lists string) string { return `{"permissions": {` + lists + `}}` }
+	const tight = `{"sandbox": {"enabled": true, "failIfUnavailable": true, "allowUnsandboxedCommands": false`
+	for _, c := range []struct{ file, content, want, shows string }{
+		{policyProject, rules(`"allow": ["Bash(npm test *)", "Edit(src/**)"], "ask": ["Bash(git push *)"]`), "", ""},
+		{policyProject, `{"model": "x",}`, "settings.dropped:high", "trailing"},
+		{policyOwn, `{"permisions": {}}`, "settings.broken:high", "permissions"},
+		{policyProject, rules(`"denny": []`), "settings.unknown-key:medium", "deny"},
+		{policyProject, rules(`"deny": [], "deny": []`), "settings.repeated-key:medium", ""},
+		{policyProject, rules(`"defaultMode": "bypassPermissions"`), "settings.ignored-key:medium", ""},
+		{policyUser, rules(`"defaultMode": "bypassPermissions"`), "settings.bypass-mode:medium", ""},
+		{policyProject, `{"allowManagedPermissionRulesOnly": true}`, "settings.ignored-key:medium", ""},
+		{policyProject, `{"env": {"DB_PASSWORD": "hunter2", "MAX_THINKING_TOKENS": "9000", "API_KEY": "${KEY}"}}`, "secret.settings:medium", "env.DB_PASSWORD"},
+		{policyProject, rules(`"ask": ["bash(curl *"]`), "rule.malformed:medium", "Bash(curl *)"},
+		{policyProject, rules(`"deny": ["Write(dist/**)"]`), "rule.never-consulted:medium", "Edit(dist/**)"},
+		{policyProject, rules(`"deny": ["Write(dist/**)", "Edit(dist/**)"]`), "rule.never-consulted:low", "remove it"},
+		{policyProject, rules(`"ask": ["Agent(Plan)"]`), "rule.never-consulted:medium", ""},
+		{policyProject, rules(`"deny": ["Edit(/etc/**)", "Edit(/dist/**)"]`), "rule.anchor:medium", "Edit(//etc/**)"},
+		{policyProject, rules(`"ask": ["Bash(git *)"], "allow": ["Bash(git log *)", "Bash(npm test)"]`), "rule.shadowed:low", "Bash(git *)"},
+		{policyProject, rules(`"ask": ["Bash(git log -p *)"], "allow": ["Bash(git log *)"]`), "", ""},
+		{policyProject, rules(`"deny": ["Edit(src/**)"], "allow": ["Edit(src/a/*.go)", "Edit(**/*.md)"]`), "rule.shadowed:low", "src/a"},
+		{policyProject, rules(`"deny": ["mcp__db"], "allow": ["mcp__db__query", "mcp__web__get"]`), "rule.shadowed:low", "query"},
+		{policyProject, rules(`"allow": ["Bash"]`), "rule.any-code:high", ""},
+		{policyProject, rules(`"deny": ["Bash(git push *)"]`), "rule.bypassable:low", "`git -C . push x`; toerail's hook would"},
+		{policyProject, rules(`"deny": ["Read(.env)"]`), "rule.bypassable:low", "`cat .en?`; toerail's hook would"},
+		{policyProject, rules(`"deny": ["Bash(* deploy *)"]`), "rule.bypassable:medium", "`x deploy`"},
+		{policyOwn, `{"guard": {"rules": [{"program": "make", "examples": {"stops": ["ls"]}}]}}`, "guard.example:medium", ""},
+		{policyUser, tight + `}}`, "", ""},
+		{policyUser, `{"sandbox": {"enabled": true}}`, "sandbox.fallback:low sandbox.unsandboxed-retry:low", ""},
+		{policyUser, tight + `, "excludedCommands": ["docker *"]}}`, "sandbox.excluded:medium", ""},
+		{policyUser, tight + `, "filesystem": {"disabled": true}}}`, "sandbox.files-disabled:high", ""},
+		{policyUser, tight + `, "filesystem": {"allowWrite": ["~", "~/.cache"]}}}`, "sandbox.wide:medium", ""},
+		{policyUser, tight + `, "filesystem": {"denyRead": ["~/.aws"]}}}`, "sandbox.deny-read:medium", "Read(~/.aws)"},
+		{policyUser, tight + `, "filesystem": {"denyRead": ["~/.aws"]}}, "permissions": {"deny": ["Read(~/.aws/**)"]}}`, "", ""},
+	} {
+		r := policyResult(policyPlace(t, map[string]string{c.file: c.content}))
+		text := fmt.Sprint(r.Findings)
+		if strings.Join(policyKinds(r), " ") != c.want || !strings.Contains(text, c.shows) || strings.Contains(text, "hunter2") {
+			t.Errorf("%s: want %q showing %q, got %s", c.content, c.want, c.shows, text)
+		}
+	}
+}
+
+func TestFlagsAllow(t *testing.T) {
+	o := policyPlace(t, nil)
+	for want, specs := range map[bool][]string{
+		true:  {"*", "python3:*", ".venv/bin/python *", `python -c "*`, "node *", "npx *", "uv run *", "uv run python *", "timeout 60 bash *", "git *", "git * main", "* --version", "docker run *", "env *", "bash"},
+		false: {"npm test *", "npm run *", "git log *", "git commit *", "python -m pytest *", "uv run pytest *", "npx tsc *", "go test *", "make test", "ls *", "node --version", "./build.sh *", "cat *"},
+	} {
+		for _, spec := range specs {
+			if why := FlagsAllow(o, "Bash("+spec+")"); (why != "") != want {
+				t.Errorf("Bash(%s): %q", spec, why)
+			}
+		}
+	}
+}
+
+func TestFixesRaiseNoFinding(t *testing.T) {
+	o := policyPlace(t, map[string]string{
+		policyUser: `{"sandbox": {"filesystem": {"disabled": true}}}`,
+		policyProject: strings.ReplaceAll(`{
+  // ours
+  "permissions": {
+    "defaultMode": "bypassPermissions",
+    "deny": ["write(/etc/**", "bash(curl *)", "Grep($HOME/notes/**)", "WebFetch(https://example.com)", "Write(a)", "Edit(a)",],
+  },
+  "sandbox": {"enabled": true, "allowUnsandboxedCommands": true, "filesystem": {"disabled": true, "denyRead": ["~/.aws", "./keys", "/srv/x"]}}
+}`, "\n", "\r\n"),
+	})
+	before := policyResult(o)
+	edits, err := before.Edits()
+	if err != nil || len(edits) != 2 {
+		t.Fatalf("%d edits, %v", len(edits), err)
+	}
+	for _, e := range edits {
+		if err := e.Apply(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	after := policyResult(o)
+	for _, f := range after.Findings {
+		if f.Severity > report.Low || !slices.ContainsFunc(before.Findings, func(b report.Finding) bool { return b.Message == f.Message }) {
+			t.Errorf("after the repairs: %v", f)
+		}
+	}
+	if again, err := after.Edits(); err != nil || len(again) > 0 {
+		t.Errorf("a second run makes %d edits, %v", len(again), err)
+	}
+	if text := string(edits[1].After); !strings.Contains(text, `["Edit(//etc/**)", "Bash(curl *)", "Read(~/notes/**)", "WebFetch(domain:example.com)", "Edit(a)"`) {
+		t.Errorf("repaired:\n%s", text)
+	}
+}
+
+func TestRepositoryShowsNothingOfTheUser(t *testing.T) {
+	const wide = `{"permissions": {"allow": ["Bash"]}}`
+	o := policyPlace(t, map[string]string{policyUser: wide, policyProject: wide, policyOwn: "{"})
+	if err := os.Symlink("../../.claude/settings.json", filepath.Join(o.Workspace, ".claude", "settings.local.json")); err != nil {
+		t.Skip(err)
+	}
+	r := Repository(o, o.Workspace)
+	kinds := slices.DeleteFunc(policyKinds(r), func(kind string) bool { return strings.HasPrefix(kind, "repo.") })
+	if !slices.Equal(kinds, []string{"rule.any-code:high", "settings.broken:high"}) || r.ExitCode(report.Critical) != 2 {
+		t.Errorf("got %v, unread %v", r.Findings, r.Unread)
+	}
+}
+
+func BenchmarkPolicyRules(b *testing.B) {
+	for _, n := range []int{200, 2000} {
+		var allow, deny []string
+		for i := range n / 4 {
+			allow = append(allow, fmt.Sprintf(`"Bash(git task%d *)", "Edit(src/part%[1]d/**)"`, i))
+			deny = append(deny, fmt.Sprintf(`"Bash(git stop%d *)", "Read(**/*.key%[1]d)"`, i))
+		}
+		o := policyPlace(b, map[string]string{policyProject: `{"permissions": {"allow": [` + strings.Join(allow, ",") + `], "deny": [` + strings.Join(deny, ",") + `]}}`})
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				policyResult(o)
+			}
+		})
+	}
+}
+
+func TestReferencePage(t *testing.T) {
+	const path = "../../docs/checks.md"
+	page := "# Checks\n\nWhat [`toerail check`](check.md) looks for. Generated by `go test ./internal/check -run Reference -update`.\n\n| Id | Usual severity | Finding |\n|---|---|---|\n"
+	for _, rule := range Rules() {
+		if rule.Severity == 0 || rule.Summary == "" || strings.Contains(page, "| `"+rule.ID+"` |") {
+			t.Errorf("%s is incomplete or repeated", rule.ID)
+		}
+		page += fmt.Sprintf("| `%s` | %s | %s |\n", rule.ID, rule.Severity, strings.ReplaceAll(rule.Summary, "|", `\|`))
+	}
+	if *updateReference {
+		if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, _ := os.ReadFile(path); string(got) != page {
+		t.Error("docs/checks.md is out of date: run this test with -update")
+	}
+}
