@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -178,6 +179,6 @@ func (s *repoScan) open(path, as string) (*repoFile, bool) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.Unread(path, err)
 	}
-	data = []byte(strings.TrimPrefix(string(data), "\ufeff"))
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	return &repoFile{repoScan: s, name: s.rel(path), path: target, data: data}, err == nil
 }

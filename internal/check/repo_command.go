@@ -24,6 +24,7 @@ import (
 
 const (
 	repoMaxShown    = 240
+	repoMaxWord     = 4 << 10
 	repoMaxFindings = 500 // in one file
 	repoReview      = "read what it runs before you open this folder, and take it out unless you trust it"
 	repoRemove      = "take it out before you open this folder, unless you trust it"
@@ -32,8 +33,19 @@ const (
 // repoShow makes the repository's text fit to quote. Masking comes first, since
 // half a secret is no longer recognised.
 func repoShow(text string) string {
-	text = strings.Join(strings.Fields(secret.Mask(text)), " ")
-	if len(text) > repoMaxShown {
+	var words []string
+	previous := ""
+	for word := range strings.FieldsSeq(secret.Mask(text)) {
+		shown := word
+		if name, header := strings.CutSuffix(previous, ":"); header && repoSecret(strings.Trim(name, `'"`), strings.Trim(word, `'"`)) || len(word) > repoMaxWord {
+			shown = secret.Masked
+		}
+		if words = append(words, repoMaskWord(previous, shown)); len(words) > repoMaxShown {
+			break
+		}
+		previous = word
+	}
+	if text = strings.Join(words, " "); len(text) > repoMaxShown {
 		text = strings.ToValidUTF8(text[:repoMaxShown], "") + "…"
 	}
 	return report.Clean(text)
@@ -128,9 +140,7 @@ func repoLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = word
-		if name, value, ok := strings.Cut(word, ":"); ok && !strings.ContainsAny(name, " /") && repoSecret(name, strings.TrimSpace(value)) {
-			quoted[i] = name + ":" + secret.Masked // a header
-		} else if strings.ContainsAny(word, " \t\n;&|<>()'\"`#") {
+		if strings.ContainsAny(word, " \t\n;&|<>()'\"`#") {
 			if text, err := syntax.Quote(word, syntax.LangBash); err == nil {
 				quoted[i] = text
 			}

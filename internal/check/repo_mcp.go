@@ -52,17 +52,28 @@ func (f *repoFile) serverArguments(server *repoNode) {
 	previous := ""
 	for _, n := range server.at("command", "args", "url", "httpUrl", "serverUrl") {
 		for _, leaf := range n.leaves() {
-			held := secret.Find(leaf.text) != nil || strings.HasPrefix(previous, "--") && !strings.Contains(previous, "=") && repoSecret(previous, leaf.text)
-			for part := range strings.FieldsFuncSeq(leaf.text, func(r rune) bool { return r == '?' || r == '&' }) {
-				if i := strings.IndexAny(part, "=:"); i > 0 && !strings.ContainsAny(part[:i], " /") {
-					held = held || repoSecret(part[:i], strings.TrimSpace(part[i+1:]))
-				}
-			}
+			held := secret.Find(leaf.text) != nil || len(leaf.text) <= repoMaxWord && repoMaskWord(previous, leaf.text) != leaf.text
 			if previous = leaf.text; held {
 				f.secretAt(leaf.line, "the MCP server "+server.key)
 			}
 		}
 	}
+}
+
+// repoMaskWord takes secrets out of an argument: a flag's value, a header or a query.
+func repoMaskWord(previous, word string) string {
+	if strings.HasPrefix(previous, "--") && !strings.Contains(previous, "=") && repoSecret(previous, word) {
+		return secret.Masked
+	}
+	masked := word
+	for part := range strings.FieldsFuncSeq(word, func(r rune) bool { return r == '?' || r == '&' }) {
+		if i := strings.IndexAny(part, "=:"); i > 0 && !strings.ContainsAny(part[:i], " /") {
+			if value := strings.Trim(part[i+1:], ` '"`); repoSecret(part[:i], value) {
+				masked = strings.Replace(masked, value, secret.Masked, 1)
+			}
+		}
+	}
+	return masked
 }
 
 func (f *repoFile) secrets(values []*repoNode) {

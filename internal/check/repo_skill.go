@@ -134,8 +134,9 @@ func (s *repoScan) instructionsAt(path string) {
 
 // imports follows @path, which draws another file into the instructions.
 func (f *repoFile) imports() {
-	for word := range strings.FieldsSeq(string(f.data)) {
-		if path, ok := strings.CutPrefix(word, "@"); ok && (strings.HasSuffix(path, ".md") || strings.HasSuffix(path, ".txt") || filepath.Ext(path) == "") {
+	for _, after := range strings.Split(string(f.data), "@")[1:] {
+		path := after[:strings.IndexAny(after+" ", " \t\r\n")]
+		if ext := filepath.Ext(path); len(path) < repoMaxShown && (ext == ".md" || ext == ".txt" || ext == "") {
 			f.instructionsAt(repoFrom(filepath.Dir(f.path), path))
 		}
 	}

@@ -18,7 +18,7 @@ func (f *repoFile) hiddenText() {
 	number, found := 0, 0
 	for line := range strings.Lines(string(f.data)) {
 		number++
-		if !strings.ContainsFunc(line, repoInvisible) {
+		if repoPlain(line) || !strings.ContainsFunc(line, repoInvisible) {
 			continue
 		}
 		hidden := repoHidden(line)
@@ -40,6 +40,16 @@ func (f *repoFile) hiddenText() {
 		}
 		f.add(finding)
 	}
+}
+
+// repoPlain is the quick way past ASCII, which most lines are.
+func repoPlain(line string) bool {
+	for i := range len(line) {
+		if c := line[i]; c > unicode.MaxASCII || c == '\x1b' || c == '\b' {
+			return false
+		}
+	}
+	return true
 }
 
 func repoUntag(r rune) rune {
