@@ -69,7 +69,9 @@ func TestExplainAgreesWithRun(t *testing.T) {
 func TestExplainKnowsWhatOnlyRootMayRead(t *testing.T) {
 	t.Parallel()
 	f := testbed.New(t)
-	for path, want := range map[string]string{"/etc/shadow": "deny", "/etc/passwd": "allow"} {
+	private := f.Write(f.SystemDir()+"/private", "x")
+	f.Must(f.Program("chmod", "600", private))
+	for path, want := range map[string]string{private: "deny", "/etc/passwd": "allow"} {
 		if r := f.RunAsRoot("explain", "--format=json", "--read", path); !strings.Contains(r.Stdout, `"boundary":{"decision":"`+want) {
 			t.Errorf("%s: want %s: %s", path, want, r)
 		}

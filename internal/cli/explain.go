@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/fatih/color"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
@@ -14,6 +13,7 @@ import (
 	"toerail/internal/explain"
 	"toerail/internal/launch"
 	"toerail/internal/permission"
+	"toerail/internal/report"
 	"toerail/internal/verdict"
 )
 
@@ -68,7 +68,7 @@ func (o *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	p := x.Printer(cmd.OutOrStdout(), o.format == "json", !color.NoColor)
+	p := x.Printer(cmd.OutOrStdout(), o.format == "json", report.Colour(cmd.OutOrStdout()))
 	switch {
 	case o.calls != "" && len(calls) > 0:
 		return &verdict.Problem{What: "--calls takes no other question", Remedy: "ask them one after the other"}

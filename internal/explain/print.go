@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/fatih/color"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -68,9 +67,7 @@ func (p *Printer) paint(s report.Severity, text string) string {
 	if !p.colour {
 		return text
 	}
-	c := color.New(color.Bold, [...]color.Attribute{report.Info: color.FgBlue, report.Low: color.FgGreen, report.Medium: color.FgYellow, report.High: color.FgRed}[s])
-	c.EnableColor()
-	return c.Sprint(text)
+	return report.Paint(s, text)
 }
 
 const (
