@@ -132,11 +132,11 @@ func (x ruleIndex) anyCode(r listedRule) []Finding {
 		}
 		f := Finding{
 			ID: "rule.any-code", Severity: report.Medium, Example: call.value,
-			Message: fmt.Sprintf("allow %q amounts to any code: `%s` runs without a prompt", r.Text, call.value),
+			Message: fmt.Sprintf("allow %q amounts to any code: `%s` runs without a prompt", r.shown(), call.value),
 			Fix:     "remove it and allow the exact commands that you need; or work without prompts inside a boundary: toerail run -- claude",
 		}
 		if call.tool != "Bash" {
-			f.Message = fmt.Sprintf("allow %q amounts to any code: %s is written without a prompt", r.Text, strings.Replace(call.value, x.Options.Dirs.Home, "~", 1))
+			f.Message = fmt.Sprintf("allow %q amounts to any code: %s is written without a prompt", r.shown(), strings.Replace(call.value, x.Options.Dirs.Home, "~", 1))
 			f.Example, f.Fix = "", "name a narrower folder"
 		} else if strings.HasPrefix(r.Spec+"*", "*") {
 			f.Severity = report.High

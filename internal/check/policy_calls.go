@@ -13,6 +13,7 @@ import (
 	"toerail/internal/hook"
 	"toerail/internal/pattern"
 	"toerail/internal/permission"
+	"toerail/internal/secret"
 	"toerail/internal/settings"
 )
 
@@ -33,6 +34,9 @@ type listedRule struct {
 	source *settings.Source
 	list   string
 }
+
+// shown masks a rule before it is quoted, as escapes would disguise its secrets.
+func (r listedRule) shown() string { return secret.Mask(r.Text) }
 
 func rulesOf(s *settings.Source) []listedRule {
 	var rules []listedRule

@@ -161,8 +161,10 @@ func commandFault(r listedRule) ruleFault {
 	switch {
 	case strings.HasPrefix(r.Spec, "command:") && prefix != "command":
 		return ruleFault{id: idUnused, why: "a command is not matched as a parameter", respelled: "Bash(" + strings.TrimSpace(r.Spec[len("command:"):]) + ")"}
-	case legacy && strings.Contains(prefix, "*") && r.list != listAllow, legacy && slices.Contains(strings.Fields(prefix), "*"):
-		return ruleFault{id: idUnused, why: "before a final :* every other * is a plain character", respelled: "Bash(" + prefix + "*)"}
+	case strings.Contains(r.Spec, "\u00a0"):
+		return ruleFault{id: idUnused, why: "it has a no-break space, which no command has", respelled: strings.ReplaceAll(r.Text, "\u00a0", " ")}
+	case legacy && (strings.HasPrefix(prefix, "*") || strings.Contains(prefix, " * ")): // a last * may well be a shell's glob
+		return ruleFault{id: idUnused, why: "before a final :* every other * is a plain character", respelled: "Bash(" + strings.TrimSuffix(prefix, "*") + "*)"}
 	case r.list != listAllow && (strings.Contains(r.Spec, " > ") || strings.Contains(r.Spec, " >> ") || strings.HasPrefix(r.Spec, "> ")):
 		return ruleFault{id: idUnused, why: "redirections are taken out before a command is matched", advice: "protect the file with an Edit rule"}
 	}

@@ -63,7 +63,7 @@ func (j ruleJudge) faultsOf(r, meant listedRule, redundant bool) []Finding {
 		return nil
 	}
 	first, last := faults[0], faults[len(faults)-1]
-	f := Finding{ID: first.id, Message: fmt.Sprintf("%s %q does nothing: %s", r.list, r.Text, first.why), Fix: last.advice}
+	f := Finding{ID: first.id, Message: fmt.Sprintf("%s %q does nothing: %s", r.list, r.shown(), first.why), Fix: last.advice}
 	if r.list == listAllow || redundant {
 		f.Severity = report.Low
 	}
@@ -89,7 +89,7 @@ func (j ruleJudge) effectsOf(r listedRule) []Finding {
 	case j.lockedOut(r.source):
 		f := Finding{
 			ID: idUnused, Fix: "ask your administrator to add it to the managed settings",
-			Message: fmt.Sprintf("Claude Code drops %s %q: managed settings set allowManagedPermissionRulesOnly", r.list, r.Text),
+			Message: fmt.Sprintf("Claude Code drops %s %q: managed settings set allowManagedPermissionRulesOnly", r.list, r.shown()),
 		}
 		if r.list == listAllow {
 			f.Severity = report.Low
@@ -121,7 +121,7 @@ func (x ruleIndex) shadow(r listedRule) []Finding {
 	}
 	return []Finding{{
 		ID: "rule.shadowed", Fix: "remove it, or narrow " + by.Text + ": deny beats ask and ask beats allow, however specific",
-		Message: fmt.Sprintf("%s %q never decides: %s at %s comes first", r.list, r.Text, by.Text, by.Origin),
+		Message: fmt.Sprintf("%s %q never decides: %s at %s comes first", r.list, r.shown(), by.Text, by.Origin),
 	}}
 }
 
@@ -216,7 +216,7 @@ func (j ruleJudge) bypass(r listedRule) []Finding {
 			ID: "rule.bypassable", Message: `deny "Edit" leaves the Write tool, which replaces files`,
 			Fix: "deny Write and NotebookEdit too",
 		}}
-	case r.Spec == "":
+	case r.Spec == "" || r.shown() != r.Text: // a respelled secret might not be masked
 	case r.Tool == "Bash":
 		ways = respellingsOf(r.Spec)
 	case r.Tool == "Read":
@@ -228,7 +228,7 @@ func (j ruleJudge) bypass(r listedRule) []Finding {
 		}
 		f := Finding{
 			ID: "rule.bypassable", Example: way.command, Fix: "toerail init --hook-only",
-			Message: fmt.Sprintf("in Claude Code, deny %q does not stop `%s`", r.Text, way.command),
+			Message: fmt.Sprintf("in Claude Code, deny %q does not stop `%s`", r.shown(), way.command),
 		}
 		call := effect.Tool{Kind: effect.Shell, Name: "Bash", Dir: j.Options.Workspace, Command: cmp.Or(way.expanded, way.command)}
 		switch covered := j.guardFor(policyOf(r)).Judge(call).Level >= verdict.Ask; {
