@@ -56,7 +56,7 @@ func TestPolicyFindings(t *testing.T) {
 	for _, c := range []struct{ file, content, want, shows string }{
 		{policyProject, rules(`"allow": ["Bash(npm test *)", "Edit(src/**)"], "ask": ["Bash(git push *)"]`), "", ""},
 		{policyProject, `{"model": "x",}`, "settings.dropped:high", "trailing"},
-		{policyOwn, `{"permisions": {}}`, "settings.broken:high", "permissions"},
+		{policyOwn, `{"permission": {}}`, "settings.broken:high", "permissions"},
 		{policyProject, rules(`"denny": []`), "settings.unknown-key:medium", "deny"},
 		{policyProject, rules(`"deny": [], "deny": []`), "settings.repeated-key:medium", ""},
 		{policyProject, rules(`"defaultMode": "bypassPermissions"`), "settings.ignored-key:medium", ""},
