@@ -22,7 +22,7 @@ var repoChecks = []Check{
 	{ID: "repo.hooks-off", Severity: report.High, Summary: "The repository switches hooks off, yours included."},
 	{ID: "repo.mcp", Severity: report.Medium, Summary: "The repository has an agent start or contact an MCP server."},
 	{ID: "repo.mcp-unpinned", Severity: report.Medium, Summary: "An MCP server comes from a package or image with no fixed version."},
-	{ID: "secret.repo", Severity: report.High, Summary: "A credential is written into an MCP server's or a model provider's settings."},
+	{ID: "secret.repo", Severity: report.High, Summary: "A credential is written into an agent's or an MCP server's settings."},
 	{ID: "repo.command", Severity: report.Medium, Summary: "A setting or a skill names a command that an agent runs by itself."},
 	{ID: "repo.env", Severity: report.Medium, Summary: "The repository sets a variable that makes programs load other code."},
 	{ID: "repo.redirect", Severity: report.High, Summary: "The repository changes where an agent sends requests or finds its settings."},

