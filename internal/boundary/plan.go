@@ -42,6 +42,9 @@ type Step struct {
 	Exec    bool   `json:",omitzero"`
 	Make    bool   `json:",omitzero"` // Path lies in a folder of ours, so it may be created
 
+	// Brokered marks a Freeze that is left out where the broker runs, so that git can replace the file.
+	Brokered bool `json:",omitzero"`
+
 	Why    string         `json:"-"`
 	Origin verdict.Origin `json:"-"`
 }
@@ -53,6 +56,8 @@ type Plan struct {
 	// Pins are the folders between a writable root and something protected.
 	// Moving one would free the protected path, so they stay where they are.
 	Pins []string
+
+	Names Names // what stays protected, existing or not
 
 	Sockets    []string // the host's Unix sockets that are open
 	AllSockets bool

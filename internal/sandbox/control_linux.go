@@ -24,6 +24,9 @@ type setup struct {
 	Net        netSpec
 	Layer      string // this run's own folder under Job.Layers
 	HostProc   bool
+	Limits     Limits
+	Trace      bool
+	Lock       string
 	Foreground bool // the command starts as the terminal's foreground job
 }
 
@@ -40,6 +43,7 @@ const (
 	eventReady   eventKind = iota + 1 // files: the network's, then the inbox and the terminal if there are any
 	eventSocket                       // files: the socket, or none
 	eventStopped                      // Code is the signal
+	eventIncident
 	eventExited
 	eventFailed
 )
@@ -51,6 +55,7 @@ type event struct {
 	Net             netState
 	Inbox, Terminal bool
 	What, Remedy    string
+	Incident        *boundary.Incident
 }
 
 // maxFiles is the most descriptors that the kernel passes in one message.

@@ -42,5 +42,10 @@ type Job struct {
 	Layers   string // a folder for what is written to warm caches
 	HostProc bool   // show the host's /proc where a new one cannot be mounted
 
+	Limits Limits
+	Trace  bool   // report refused reads too, at a cost to every open
+	Lock   string // a file of the user's by which concurrent runs take turns
+
 	Notify func(verdict.Problem)
+	Report func(boundary.Incident) // called from one goroutine, and never after Run
 }

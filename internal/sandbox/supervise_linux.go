@@ -42,7 +42,8 @@ func (b *Box) Run(job Job) (int, error) {
 	// If this fails, process 1 has gone, and the loop learns why.
 	_ = send(b.control, setup{
 		Plan: job.Plan, Argv: job.Argv, Cwd: job.Cwd, Net: newNetSpec(job.Network),
-		Layer: layer, HostProc: job.HostProc, Foreground: s.terminal.interactive(),
+		Layer: layer, HostProc: job.HostProc, Limits: job.Limits, Trace: job.Trace, Lock: job.Lock,
+		Foreground: s.terminal.interactive(),
 	})
 	code, err := s.loop(signals)
 	if err == nil {
@@ -83,6 +84,8 @@ func (s *supervisor) loop(signals <-chan os.Signal) (int, error) {
 				return e.Code, &verdict.Problem{What: e.What, Remedy: e.Remedy}
 			case e.Kind == eventExited:
 				return e.Code, nil
+			case e.Kind == eventIncident && s.job.Report != nil:
+				s.job.Report(*e.Incident)
 			case e.Kind == eventStopped:
 				s.stopped(syscall.Signal(e.Code))
 			case e.Kind == eventReady:

@@ -1,0 +1,4 @@
+package boundary
+
+// Names is what stays protected.
+type Names struct{}

@@ -1,0 +1,4 @@
+package sandbox
+
+// Limits bound a run.
+type Limits struct{}
