@@ -58,17 +58,62 @@ func (b *builder) gitPath(from, value string) string {
 	return filepath.Join(filepath.Dir(from), value)
 }
 
-// addGitExcludes has git ignore the files that are hidden from it: `git add -A`
-// and `git stash -u` would fail on them.
-func (b *builder) addGitExcludes() {
-	var ignore []byte
-	for _, path := range b.excluded {
-		if root, ok := repo.Find(filepath.Dir(path)); ok && !strings.Contains(path, "\n") {
-			escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
-			ignore = append(ignore, escape.Replace(path[len(root.Root):])+"\n"...)
+// GitIgnore is the file inside that lists what git skips.
+const GitIgnore = RunDir + "/gitignore"
+
+// GitStamp is what git's index records of a hidden file. A mask that shows the
+// same is taken for unchanged, and so is never opened.
+type GitStamp struct {
+	Path  string
+	Size  int64
+	MTime int64 // in nanoseconds
+	Exec  bool
+}
+
+// IgnoreLine returns the line of GitIgnore for a path, or "" if it needs or can have none.
+func IgnoreLine(path string) string {
+	root, ok := repo.Find(filepath.Dir(path))
+	if !ok || strings.Contains(path, "\n") {
+		return ""
+	}
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
+	return escape.Replace(path[len(root.Root):]) + "\n"
+}
+
+// deniedFiles lists the files in the workspace that a rule of the user's masks.
+func (b *builder) deniedFiles() []string {
+	var paths []string
+	for path, s := range b.steps {
+		if s.Kind == Mask && s.Why == "denyRead" && pattern.Within(path, b.Workspace.Root) && b.Resolve(path).Kind.IsRegular() {
+			paths = append(paths, path)
 		}
 	}
-	if len(ignore) == 0 {
+	slices.Sort(paths)
+	return paths
+}
+
+func (b *builder) gitStamps() []GitStamp {
+	var stamps []GitStamp
+	indexes := b.newSecrets()
+	for _, path := range b.deniedFiles() {
+		if r, ok := repo.Find(filepath.Dir(path)); ok {
+			if e, tracked := indexes.tracked(r, path[len(r.Root)+1:]); tracked {
+				stamps = append(stamps, GitStamp{path, int64(e.Size), e.MTime.UnixNano(), e.Mode&0o100 != 0})
+			}
+		}
+	}
+	return stamps
+}
+
+// addGitExcludes has git ignore the files that are hidden from it: `git add -A`
+// and `git stash -u` would fail on them. The list grows during the run.
+func (b *builder) addGitExcludes() {
+	denied := b.deniedFiles()
+	var ignore []byte
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(b.excluded, denied)))) {
+		ignore = append(ignore, IgnoreLine(path)...)
+	}
+	if _, inRepo := repo.Find(b.Workspace.Root); len(ignore) == 0 && !inRepo {
 		return
 	}
 	var config []repo.ConfigEntry
@@ -85,10 +130,14 @@ func (b *builder) addGitExcludes() {
 			config = append(config, e)
 		}
 	}
-	const ignorePath, configPath = RunDir + "/gitignore", RunDir + "/gitconfig"
-	config = append(config, repo.ConfigEntry{Section: "core", Key: "excludesFile", Value: ignorePath})
+	if len(denied) > 0 { // a mask can copy only a file's size and time of change
+		config = append(config, repo.ConfigEntry{Section: "core", Key: "checkStat", Value: "minimal"},
+			repo.ConfigEntry{Section: "core", Key: "trustctime", Value: "false"})
+	}
+	const configPath = RunDir + "/gitconfig"
+	config = append(config, repo.ConfigEntry{Section: "core", Key: "excludesFile", Value: GitIgnore})
 	ignore = slices.Concat(b.visible(theirs), []byte("\n"), ignore)
-	b.put(Step{Kind: Text, Path: ignorePath, Content: ignore, Why: "git skips hidden files"})
+	b.put(Step{Kind: Text, Path: GitIgnore, Content: ignore, Why: "git skips hidden files"})
 	b.put(Step{Kind: Text, Path: configPath, Content: repo.FormatConfig(config), Why: "git skips hidden files"})
 	b.Needs.SetEnv = append(b.Needs.SetEnv, "GIT_CONFIG_GLOBAL="+configPath)
 }

@@ -68,8 +68,8 @@ func (b *builder) areas() []*area {
 		if !s.fromHost() {
 			continue
 		}
-		open := s.Kind == Write && s.Why != whyNeeded || s.Path == b.Workspace.Root
-		a := &area{root: s.Path, defaults: open && !b.rules.FilesDisabled}
+		open := b.workedIn(s)
+		a := &area{root: s.Path, defaults: b.searchedByDefault(s)}
 		for _, g := range globs {
 			if g.kind == Mask && s.Origin.Builtin() && !open && g.Path.Covers(s.Path) {
 				b.restrict(Mask, s.Path, "denyRead", g.Origin)
@@ -91,6 +91,12 @@ func (b *builder) areas() []*area {
 	}
 	return areas
 }
+
+func (b *builder) workedIn(s *Step) bool {
+	return s.Kind == Write && s.Why != whyNeeded || s.Path == b.Workspace.Root
+}
+
+func (b *builder) searchedByDefault(s *Step) bool { return b.workedIn(s) && !b.rules.FilesDisabled }
 
 func (a *area) key() string {
 	var key strings.Builder

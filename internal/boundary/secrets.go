@@ -41,6 +41,16 @@ func (b *builder) newSecrets() *secrets {
 	}
 }
 
+// KeepHidden records a file that was Concealed during a run, so that an entry
+// forged in git's index does not show it to the next.
+func KeepHidden(req Request, path string) error {
+	s := (&builder{Request: req}).newSecrets()
+	if s.load(); !slices.Contains(s.hidden, path) {
+		s.hidden, s.changed = append(s.hidden, path), true
+	}
+	return s.save()
+}
+
 func (s *secrets) holds(path string) bool {
 	kind, p := secret.FileName(filepath.Base(path)), s.Resolve(path)
 	if kind == secret.NotSecret || !p.Exists || p.Kind.IsDir() {
