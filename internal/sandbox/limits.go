@@ -1,4 +1,40 @@
 package sandbox
 
-// Limits bound a run.
-type Limits struct{}
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// ExitTimeout is the exit code of a run that was ended for taking too long, as timeout(1)'s is.
+const ExitTimeout = 124
+
+// Limits bound a run. Zero is no bound.
+type Limits struct {
+	Timeout time.Duration `json:"-"` // the supervisor alone keeps the time
+	Memory  int64         // bytes, for all of the run together
+}
+
+// minMemory leaves room for process 1 and a shell.
+const minMemory = 32 << 20
+
+// ParseSize reads an amount of memory such as 512M, 1.5g or 4GiB. Units are powers of 1024.
+func ParseSize(text string) (int64, error) {
+	number := strings.TrimRight(strings.ToLower(text), "kmgtib ")
+	unit := strings.TrimSpace(strings.ToLower(text)[len(number):])
+	value, err := strconv.ParseFloat(number, 64)
+	for i, letter := range []string{"", "k", "m", "g", "t"} {
+		if err != nil || unit != letter && unit != letter+"b" && unit != letter+"ib" {
+			continue
+		}
+		switch size := math.Ldexp(value, 10*i); {
+		case size < minMemory:
+			return 0, fmt.Errorf("%q is too little memory to start in: give at least 32M, with its unit", text)
+		case size < math.MaxInt64:
+			return int64(size), nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not a size such as 512M or 4G", text)
+}

@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -21,7 +22,13 @@ type supervisor struct {
 	asking   sync.Mutex
 	sockets  chan []*os.File
 	paused   bool // we passed on a stop signal, and wait for it to take effect
+	overdue  int  // steps taken to end a run that is out of time
 }
+
+// grace is how long a command that is out of time has to end by itself.
+const grace = 5 * time.Second
+
+var errLost = errors.New("the boundary's first process ended unexpectedly")
 
 type received struct {
 	event
@@ -38,6 +45,14 @@ func (b *Box) Run(job Job) (int, error) {
 	if <-b.started; b.err != nil {
 		return ExitSetup, b.err
 	}
+	uncapped(job)
+	if job.Limits.Memory > 0 {
+		return b.runBounded(job, layer, signals)
+	}
+	return b.supervise(job, layer, signals)
+}
+
+func (b *Box) supervise(job Job, layer string, signals <-chan os.Signal) (int, error) {
 	s := &supervisor{job: job, control: b.control, terminal: findTerminal(), sockets: make(chan []*os.File, 1)}
 	// If this fails, process 1 has gone, and the loop learns why.
 	_ = send(b.control, setup{
@@ -46,11 +61,16 @@ func (b *Box) Run(job Job) (int, error) {
 		Foreground: s.terminal.interactive(),
 	})
 	code, err := s.loop(signals)
-	if err == nil {
+	if err == nil && job.Limits.Memory == 0 { // a control group must be empty to be removed
 		b.pid = 0 // it is alone by now, and on its way out
 	}
 	b.Close()
-	s.terminal.close()
+	s.terminal.close(s.overdue > 0)
+	if s.overdue > 0 {
+		return ExitTimeout, &verdict.Problem{
+			What: "the run was ended at its time limit of " + job.Limits.Timeout.String(), Remedy: "give a longer --timeout",
+		}
+	}
 	return code, err
 }
 
@@ -72,14 +92,23 @@ func (s *supervisor) loop(signals <-chan os.Signal) (int, error) {
 	defer cancel()
 	events := make(chan received, 1)
 	go s.listen(events)
+	var deadline <-chan time.Time
+	if s.job.Limits.Timeout > 0 {
+		deadline = time.After(s.job.Limits.Timeout)
+	}
 	for {
 		select {
+		case <-deadline:
+			if !s.hurry() {
+				return ExitTimeout, errLost
+			}
+			deadline = time.After(grace)
 		case sig := <-signals:
 			s.signal(sig.(syscall.Signal)) //nolint:forcetypeassert // the only kind on Linux
 		case e, ok := <-events:
 			switch {
 			case !ok:
-				return ExitSetup, &verdict.Problem{What: "the boundary's first process ended unexpectedly"}
+				return ExitSetup, errLost
 			case e.Kind == eventFailed:
 				return e.Code, &verdict.Problem{What: e.What, Remedy: e.Remedy}
 			case e.Kind == eventExited:
@@ -95,6 +124,22 @@ func (s *supervisor) loop(signals <-chan os.Signal) (int, error) {
 			}
 		}
 	}
+}
+
+// hurry takes the next step to end the run. It reports false when only killing
+// process 1 is left, which gives that no time to clean up.
+func (s *supervisor) hurry() bool {
+	s.overdue++
+	switch s.overdue { // an order is too late if the command has ended
+	case 1:
+		_ = send(s.control, order{Signal: unix.SIGTERM})
+		_ = send(s.control, order{Signal: unix.SIGCONT, Foreground: s.terminal.taken()})
+	case 2:
+		_ = send(s.control, order{Signal: unix.SIGKILL})
+	default:
+		return false
+	}
+	return true
 }
 
 func (s *supervisor) listen(events chan<- received) {

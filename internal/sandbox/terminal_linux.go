@@ -127,10 +127,18 @@ func (t *terminal) settle() {
 	}
 }
 
-// close shows the last output. Nothing inside may be alive.
-func (t *terminal) close() {
+// plainScreen undoes what a full-screen program turns on: the alternate screen,
+// colours, a hidden cursor, mouse and focus reports, bracketed paste and key protocols.
+const plainScreen = "\x1b[?1047l\x1b[m\x1b[?25h\x1b[?1000;1002;1003;1004;1006;2004l\x1b[<u\x1b[>4m"
+
+// close shows the last output, and tidies up after a command that was cut
+// short. Nothing inside may be alive.
+func (t *terminal) close(cutShort bool) {
 	if t != nil && t.master != nil {
 		<-t.drained
+		if cutShort && t.taken() {
+			_, _ = unix.Write(t.out, []byte(plainScreen)) // fails only after a hang-up
+		}
 		t.release()
 	}
 }
