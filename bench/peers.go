@@ -28,6 +28,8 @@ func (b sandbox) timed(args ...string) contender {
 	return timed(b.name, b.f, func() *exec.Cmd { return b.command(args...) })
 }
 
+func outside(f *testbed.Fixture) sandbox { return sandbox{"outside", f, []string{"env"}} }
+
 func toerail(name string, f *testbed.Fixture) sandbox {
 	return sandbox{name, f, []string{testbed.Binary, "run", "--allow-host", allowedHost, "--"}}
 }

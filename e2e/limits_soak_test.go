@@ -1,0 +1,21 @@
+package e2e
+
+import (
+	"testing"
+
+	"toerail/bench/soak"
+)
+
+func TestALongRunLeaksNothing(t *testing.T) {
+	t.Parallel()
+	samples := soak.Run(t, 2000, 4000)
+	for name, u := range map[string][2]soak.Usage{
+		"the supervisor": {samples[0].Supervisor, samples[1].Supervisor},
+		"process 1":      {samples[0].Init, samples[1].Init},
+	} {
+		// The slack is for the collector's timing and the runtime's pool of pipes.
+		if before, after := u[0], u[1]; after.Descriptors > before.Descriptors+40 || after.KiB > before.KiB+6<<10 {
+			t.Errorf("%s grew from %+v to %+v", name, before, after)
+		}
+	}
+}
