@@ -27,6 +27,7 @@ const (
 const (
 	whyPolicy       = "policy"
 	whyRecords      = "toerail's own records"
+	whyStore        = "credential store"
 	whyProtected    = "protected"
 	whyUnsearchable = "cannot be searched"
 )
@@ -39,10 +40,6 @@ type Access struct {
 	Exists  bool
 	Step    Step    // the one that decides, with its rule and origin
 	Open    Opening // for a refusal; zero if nothing opens it
-
-	// Later marks a write that is allowed only because the path did not exist at
-	// the start: a later run protects it.
-	Later bool
 }
 
 // Opening is the narrowest change that lifts a refusal. All of it is needed.
@@ -120,12 +117,37 @@ func (b *builder) access(path string, place realpath.Place, use Use) Access {
 			return a
 		}
 	}
+	if a.Allowed && use != Reading && s.Kind == Write {
+		if named := b.byName(place.Path, use); named != nil {
+			a.Allowed, s = false, named
+		}
+	}
 	if a.Step = *s; !a.Allowed {
 		a.Open = b.opening(s, place, use)
-	} else if use == Writing && s.Kind == Write && !place.Exists {
-		a.Later = len(b.denying(place.Path, use)) > 0 || !b.rules.FilesDisabled && protectedName(place.Path[len(s.Path):])
 	}
 	return a
+}
+
+// byName returns the rule that protects a path with no mount on it, as a step.
+func (b *builder) byName(path string, use Use) *Step {
+	n := b.plan.Names
+	if len(n.Roots) == 0 {
+		b.finishNames()
+	}
+	s := &Step{Kind: Freeze, Path: path, Why: whyProtected}
+	for _, rule := range b.rules.DenyWrite {
+		if rule.Path.Covers(path) {
+			s.Why, s.Origin = "denyWrite", rule.Origin
+			return s
+		}
+	}
+	switch {
+	case b.isPolicy(path):
+		s.Why = whyPolicy
+	case !n.Protected(path) && (use == Removing || !n.judgeGit(path, 0).Refused):
+		return nil
+	}
+	return s
 }
 
 // deciding returns the step that holds at path, and the one that would but for
@@ -211,6 +233,8 @@ func (b *builder) opening(s *Step, place realpath.Place, use Use) Opening {
 	case use == Removing && (s.Kind != Freeze && s.Kind != Mask || s.Path != path):
 		o.Allow, o.Create = filepath.Dir(path), false
 	case use == Removing:
+	case s.Why == whyProtected && s.Path == path: // the broker opens a name that is not there yet
+		o.Create = false
 	case s.Why == whyProtected && (o.Create || !belowProtected(path[len(base.Path):])):
 		o.Allow, o.Create = s.Path, false
 	}

@@ -63,6 +63,9 @@ func (b *builder) allow(rule settings.PathRule, kind Kind, to realpath.Place) {
 	here := b.at(to.Path)
 	switch {
 	case !to.Exists:
+		if kind == Write && here.Kind == Write && !b.plantable(to) {
+			b.granted[to.Path] = rule.Origin // the broker lets that name be made
+		}
 		if kind == Write && here.Kind != Write && rule.Origin.Line == 0 {
 			b.notice(rule.Origin, "create it first", "%s does not exist, so it is not writable", to.Path)
 		}

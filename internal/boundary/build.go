@@ -52,6 +52,7 @@ func newBuilder(req Request) *builder {
 		Resolver: make(realpath.Resolver, 512),
 		rules:    req.Policy.Sandbox,
 		steps:    map[string]*Step{},
+		plan:     Plan{Names: &Names{}},
 		granted:  map[string]verdict.Origin{},
 	}
 	b.home = b.Real(req.Host.Dirs.Home)
@@ -110,6 +111,7 @@ func (b *builder) notice(origin verdict.Origin, remedy, format, path string) {
 // follows from the order.
 func (b *builder) finish() (*Plan, error) {
 	b.openMaskedParents()
+	b.finishNames()
 	pins := map[string]bool{}
 	for _, s := range b.sorted() {
 		parent := b.at(filepath.Dir(s.Path))
@@ -118,7 +120,7 @@ func (b *builder) finish() (*Plan, error) {
 			delete(b.steps, s.Path)
 			continue
 		}
-		if parent.Kind == Write && parent.fromHost() {
+		if parent.Kind == Write && parent.fromHost() && !s.Brokered {
 			for dir := filepath.Dir(s.Path); len(dir) > len(parent.Path) && !pins[dir]; dir = filepath.Dir(dir) {
 				pins[dir] = true
 			}
@@ -133,6 +135,7 @@ func (b *builder) finish() (*Plan, error) {
 			Remedy: "start in another folder, or narrow that rule",
 		}
 	}
+	b.plan.Late = b.late()
 	return &b.plan, nil
 }
 

@@ -105,6 +105,9 @@ func (b *builder) restrict(kind Kind, path, why string, origin verdict.Origin) {
 			b.put(Step{Kind: Freeze, Path: l.Path, Why: why, Origin: origin})
 		}
 	}
+	if kind == Freeze || why == whyStore {
+		b.addName(p.Path)
+	}
 	s := Step{Kind: kind, Path: p.Path, Why: why, Origin: origin}
 	here := b.at(p.Path)
 	// A private folder may hold the name although the host's does not.
@@ -151,8 +154,8 @@ func (b *builder) hideStores() {
 		// Not every program follows the XDG variables.
 		for _, path := range [...]string{b.inHome(rel), join(b.Host.Dirs.Home, rel)} {
 			p := b.Resolve(path)
-			if s := b.steps[p.Path]; p.Exists && (s == nil || s.Origin.Builtin() && s.fromHost() && s.Why != whyNeeded) {
-				b.restrict(Mask, path, "credential store", verdict.Origin{})
+			if s := b.steps[p.Path]; (p.Exists || b.at(p.Path).Kind == Write) && (s == nil || s.Origin.Builtin() && s.fromHost() && s.Why != whyNeeded) {
+				b.restrict(Mask, path, whyStore, verdict.Origin{})
 			}
 		}
 	}

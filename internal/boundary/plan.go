@@ -57,7 +57,8 @@ type Plan struct {
 	// Moving one would free the protected path, so they stay where they are.
 	Pins []string
 
-	Names Names // what stays protected, existing or not
+	Late  Late
+	Names *Names // what stays protected, existing or not
 
 	Sockets    []string // the host's Unix sockets that are open
 	AllSockets bool

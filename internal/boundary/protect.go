@@ -124,7 +124,14 @@ func (b *builder) protectRepo(root string) {
 		return
 	}
 	for _, path := range r.Executables(b.Host.Dirs.Home) {
-		if !b.rules.AllowGitConfig || filepath.Base(path) != "config" {
+		_, open := b.granted[path]
+		switch p := b.Resolve(path); {
+		case open || b.rules.AllowGitConfig && filepath.Base(path) == "config":
+		case len(p.Links) == 0 && b.brokeredGit(path):
+			if p.Exists && b.steps[path] == nil && b.at(path).Kind == Write {
+				b.put(Step{Kind: Freeze, Path: path, Why: whyProtected, Brokered: true})
+			}
+		default:
 			b.protect(path)
 		}
 	}

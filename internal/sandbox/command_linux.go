@@ -7,10 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"toerail/internal/boundary"
 	"toerail/internal/xdg"
 )
 
@@ -22,36 +25,84 @@ type startError struct {
 
 func (e *startError) Error() string { return e.what }
 
-// startConfined starts the command from a thread that has given everything up.
-// Capabilities, Landlock and seccomp all belong to one thread, and this one
-// ends with its goroutine.
-func startConfined(s setup, tty int) (pid int, err error) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread()
-		if err = confine(s); err == nil {
-			pid, err = startCommand(s, tty)
-		}
-	}()
-	<-done
-	return pid, err
+// confined is the thread that gives everything up and starts the command.
+// Capabilities, Landlock and seccomp all belong to one thread, and this one ends
+// with its goroutine. Its filter comes first, as the mounts depend on whether
+// there is a broker.
+type confined struct {
+	listener int    // the broker's
+	without  string // why there is no broker, if there is none
+	tty      chan int
+	done     chan error
+	pid      int
 }
 
-func confine(s setup) error {
+func newConfined(s setup) (*confined, error) {
+	c := &confined{tty: make(chan int), done: make(chan error)}
+	go func() {
+		runtime.LockOSThread()
+		c.done <- c.filter(s)
+		c.done <- c.run(s, <-c.tty)
+	}()
+	return c, <-c.done
+}
+
+func (c *confined) start(tty int) (int, error) {
+	c.tty <- tty
+	err := <-c.done
+	return c.pid, err
+}
+
+func (c *confined) filter(s setup) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("cannot set no_new_privs: %w", err)
 	}
-	if err := applyLandlock(s.Plan); err != nil {
+	var err error
+	if c.without = brokerObstacle(s); c.without == "" {
+		switch c.listener, err = applySeccomp(trapFilter(s.Trace)); {
+		case err == nil:
+			return nil
+		case errors.Is(err, unix.EBUSY):
+			c.without = "another program holds this session's seccomp listener, as WSL2's mirrored networking does"
+		default:
+			c.without = "this kernel is older than 5.19"
+		}
+	}
+	if _, err = applySeccomp(nil); err != nil {
+		return fmt.Errorf("cannot apply seccomp: %w", err)
+	}
+	return nil
+}
+
+// brokerObstacle says why no broker can work here, or "".
+func brokerObstacle(s setup) string {
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope") // absent without Yama
+	switch {
+	case landlockABI() < abiUsable:
+		return "this kernel lacks Landlock, or is older than 5.19"
+	case string(scope) == "3\n":
+		return "kernel.yama.ptrace_scope is 3"
+	case s.HostProc:
+		return "enableWeakerNestedSandbox is set"
+	case slices.ContainsFunc(s.Plan.Names.Roots, func(root string) bool { return strings.HasPrefix(root, "/dev/shm") }):
+		return "a writable folder lies in /dev/shm"
+	}
+	return ""
+}
+
+func (c *confined) run(s setup, tty int) (err error) {
+	var brokered map[*boundary.Step]bool
+	if c.without == "" {
+		brokered = brokeredSteps(s.Plan)
+	}
+	if err := applyLandlock(s.Plan, brokered); err != nil {
 		return fmt.Errorf("cannot apply Landlock: %w", err)
 	}
 	if err := dropCapabilities(); err != nil {
 		return fmt.Errorf("cannot drop capabilities: %w", err)
 	}
-	if err := applySeccomp(); err != nil {
-		return fmt.Errorf("cannot apply seccomp: %w", err)
-	}
-	return nil
+	c.pid, err = startCommand(s, tty)
+	return err
 }
 
 func dropCapabilities() error {

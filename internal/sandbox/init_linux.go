@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"toerail/internal/boundary"
 	"toerail/internal/verdict"
 )
 
@@ -18,6 +19,10 @@ type inside struct {
 	control *control
 	command int // its process id, and that of its group
 	tty     int // the inside's terminal, or -1
+
+	broker    *broker // nil where the kernel allows none
+	watcher   *watcher
+	incidents *incidents
 }
 
 // Init is the main function of process 1. It returns its exit code.
@@ -41,6 +46,11 @@ func Init(args []string) int {
 		go in.obey()
 		result.Code = in.reap()
 		in.clear()
+		if in.broker != nil {
+			in.broker.finish()
+		}
+		in.watcher.finish()
+		in.incidents.finish()
 	}
 	_ = send(in.control, result) // nobody is left to tell if this fails
 	return result.Code
@@ -73,7 +83,12 @@ func (in *inside) start() error {
 		ready.Net, files, err = setUpNetwork(s.Net)
 		networked <- err
 	}()
-	r := &root{setup: s}
+	lock := openLock(s.Lock)
+	thread, err := newConfined(s)
+	if err != nil {
+		return err
+	}
+	r := &root{setup: s, brokered: thread.without == ""}
 	if err := errors.Join(r.build(), <-networked); err != nil {
 		return err
 	}
@@ -97,11 +112,32 @@ func (in *inside) start() error {
 	for _, f := range files {
 		_ = f.Close() // the supervisor has its own
 	}
-	if in.command, err = startConfined(s, in.tty); err != nil {
+	if err := errors.Join(in.guardNames(s, r, thread, lock), applyLimits(s.Limits)); err != nil {
 		return err
 	}
+	if in.command, err = thread.start(in.tty); err != nil {
+		return err
+	}
+	keepReserve()
 	// Only now, or the command would inherit it.
 	signal.Ignore(unix.SIGTTOU, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
+	return nil
+}
+
+// guardNames starts what holds the plan while files come and go.
+func (in *inside) guardNames(s setup, r *root, thread *confined, lock int) (err error) {
+	in.incidents = newIncidents(in.control)
+	var made madeInside
+	if r.brokered {
+		if in.broker, err = startBroker(thread.listener, lock, s.Plan, in.incidents.report); err != nil {
+			return err
+		}
+		made = in.broker.madeInside
+	} else {
+		in.incidents.report(boundary.Incident{Kind: boundary.Weaker, Detail: thread.without +
+			": protected names that exist stay protected, and one that appears is removed at once; git's configuration is read-only"})
+	}
+	in.watcher = startWatch(s, r, made, in.incidents.report)
 	return nil
 }
 

@@ -16,6 +16,9 @@ const (
 	fileRights   = ll.AccessFSWriteFile | ll.AccessFSTruncate
 	folderRights = fileRights | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir | ll.AccessFSMakeReg |
 		ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym | ll.AccessFSRefer
+
+	// besideBroker is what the command still does itself where the broker makes the names.
+	besideBroker = ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeSock
 )
 
 // landlockVersions is what each version adds that we use.
@@ -42,7 +45,7 @@ type ruleset struct {
 	handled uint64
 }
 
-func applyLandlock(plan *boundary.Plan) error {
+func applyLandlock(plan *boundary.Plan, brokered map[*boundary.Step]bool) error {
 	var attr ll.RulesetAttr
 	abi := landlockABI()
 	for _, v := range landlockVersions {
@@ -63,10 +66,13 @@ func applyLandlock(plan *boundary.Plan) error {
 	}
 	defer closeFD(fd)
 	r := ruleset{fd, attr.HandledAccessFS}
-	for _, s := range plan.Steps {
-		if s.Kind.Writable() || s.Kind == boundary.System {
+	for i, s := range plan.Steps {
+		switch {
+		case brokered[&plan.Steps[i]]:
+			err = errors.Join(err, r.allowPath(s.Path, besideBroker))
+		case s.Kind.Writable() || s.Kind == boundary.System:
 			err = errors.Join(err, r.allowPath(s.Path, folderRights))
-		} else if s.Kind == boundary.Inbox {
+		case s.Kind == boundary.Inbox:
 			err = errors.Join(err, r.allowPath(s.Path, ll.AccessFSResolveUnix))
 		}
 	}

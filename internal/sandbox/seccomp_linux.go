@@ -28,6 +28,8 @@ func refuse(errno unix.Errno) bpf.Instruction {
 
 func permit() bpf.Instruction { return bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW} }
 
+func notify() bpf.Instruction { return bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF} }
+
 func load(offset uint32) bpf.Instruction { return bpf.LoadAbsolute{Off: offset, Size: 4} }
 
 func argument(n uint32) bpf.Instruction { return load(offsetArgs + 8*n) }
@@ -36,6 +38,8 @@ func argument(n uint32) bpf.Instruction { return load(offsetArgs + 8*n) }
 func when(test bpf.JumpTest, value uint32, body ...bpf.Instruction) filter {
 	return append(filter{bpf.JumpIf{Cond: test, Val: value, SkipFalse: uint8(len(body))}}, body...)
 }
+
+func whenBitsSet(bits uint32, then bpf.Instruction) filter { return when(bpf.JumpBitsSet, bits, then) }
 
 // oneOf returns `then` if the loaded value is among the given ones.
 func oneOf(then bpf.Instruction, values ...uint32) filter {
@@ -51,7 +55,7 @@ func onCall(number, arg uint32, tests filter, otherwise bpf.Instruction) filter 
 	return when(bpf.JumpEqual, number, slices.Concat(filter{argument(arg)}, tests, filter{otherwise})...)
 }
 
-func seccompFilter() (filter, error) {
+func seccompFilter(traps filter) (filter, error) {
 	var arch uint32
 	switch runtime.GOARCH {
 	case "amd64":
@@ -62,12 +66,12 @@ func seccompFilter() (filter, error) {
 		return nil, fmt.Errorf("there is no filter for %s", runtime.GOARCH)
 	}
 	// A nested user namespace would give back capabilities, and with them much of the kernel.
-	newUser := when(bpf.JumpBitsSet, unix.CLONE_NEWUSER, refuse(unix.EPERM))
+	newUser := whenBitsSet(unix.CLONE_NEWUSER, refuse(unix.EPERM))
 	return slices.Concat(
 		filter{load(offsetArch)},
 		when(bpf.JumpNotEqual, arch, bpf.RetConstant{Val: unix.SECCOMP_RET_KILL_PROCESS}),
 		filter{load(offsetNumber)},
-		when(bpf.JumpBitsSet, x32Bit, refuse(unix.ENOSYS)),
+		whenBitsSet(x32Bit, refuse(unix.ENOSYS)),
 		onCall(unix.SYS_IOCTL, 1, oneOf(refuse(unix.EPERM), unix.TIOCSTI, unix.TIOCLINUX), permit()),
 		onCall(unix.SYS_CLONE, 0, newUser, permit()),
 		onCall(unix.SYS_UNSHARE, 0, newUser, permit()),
@@ -80,24 +84,31 @@ func seccompFilter() (filter, error) {
 			unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, // the user's keyrings
 			unix.SYS_BPF, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG,
 		),
+		traps,
 		filter{permit()},
 	), nil
 }
 
-func applySeccomp() error {
-	f, err := seccompFilter()
+// applySeccomp installs the filter on this thread. With traps it returns their listener.
+func applySeccomp(traps filter) (int, error) {
+	f, err := seccompFilter(traps)
 	if err != nil {
-		return err
+		return -1, err
 	}
 	raw, err := bpf.Assemble(f)
 	if err != nil {
-		return err
+		return -1, err
 	}
 	program := unix.SockFprog{Len: uint16(len(raw)), Filter: (*unix.SockFilter)(unsafe.Pointer(&raw[0]))}
 	// Without this flag, older kernels slow the whole process down with speculation mitigations.
-	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, uintptr(unsafe.Pointer(&program)))
-	if errno != 0 {
-		return errno
+	flags := uintptr(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW)
+	if traps != nil {
+		// Without WAIT_KILLABLE_RECV, a signal would restart a call that the broker has already made.
+		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	}
-	return nil
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return -1, errno
+	}
+	return int(listener), nil
 }

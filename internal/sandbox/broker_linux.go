@@ -1,0 +1,277 @@
+package sandbox
+
+import (
+	"errors"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"toerail/internal/boundary"
+	"toerail/internal/pattern"
+)
+
+// The broker keeps protected names from being made or written, whether or not
+// they exist. In the folders that it looks after, Landlock denies the command
+// every creation and every open for writing. Seccomp hands those calls to the
+// broker, which checks its own copy of the path and then makes the call itself.
+// Whatever it does not carry out goes on to the kernel, and so fails there: no
+// race can win anything, and a refusal has the kernel's usual errno.
+type broker struct {
+	listener int
+	names    *boundary.Names
+	steps    map[string]*boundary.Step
+	brokered map[*boundary.Step]bool
+	calls    []trappedCall
+	report   func(boundary.Incident)
+
+	// turn is held during a call, and lock with it: shared for a plain name and
+	// exclusive for a change that other runs' checks depend on.
+	turn sync.Mutex
+	lock int
+
+	proc, ownFDs int // /proc, and our own descriptors in it
+	statuses     map[int]int
+	made         map[identity]bool
+	staged       []staged
+	pending      []func() (done bool)
+	pause        time.Duration
+	buffer       [unix.PathMax]byte
+}
+
+// brokeredSteps returns the steps in which only the broker may make names.
+// Landlock's rights pass down, so that includes what lies above one.
+func brokeredSteps(plan *boundary.Plan) map[*boundary.Step]bool {
+	brokered := map[*boundary.Step]bool{}
+	for i, inner := range plan.Steps {
+		if inner.Kind != boundary.Write || pattern.Within(inner.Path, "/dev") {
+			continue
+		}
+		for j := range plan.Steps[:i+1] {
+			if s := &plan.Steps[j]; s.Kind.Writable() && pattern.Within(inner.Path, s.Path) {
+				brokered[s] = true
+			}
+		}
+	}
+	return brokered
+}
+
+// openLock opens the file by which runs take turns, or returns -1.
+func openLock(name string) int {
+	fd, err := unix.Open(name, unix.O_RDONLY|unix.O_CREAT|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return -1 // as with a read-only home
+	}
+	return fd
+}
+
+func startBroker(listener, lock int, plan *boundary.Plan, report func(boundary.Incident)) (*broker, error) {
+	b := &broker{
+		listener: listener, lock: lock, names: plan.Names, report: report, calls: allTrappedCalls(),
+		steps: map[string]*boundary.Step{}, brokered: brokeredSteps(plan), statuses: map[int]int{}, made: map[identity]bool{},
+	}
+	for i := range plan.Steps {
+		if s := &plan.Steps[i]; !s.Brokered {
+			b.steps[s.Path] = s
+		}
+	}
+	var errProc, errOwn error
+	b.proc, errProc = unix.Open("/proc", unix.O_PATH|unix.O_CLOEXEC, 0)
+	b.ownFDs, errOwn = unix.Open("/proc/self/fd", unix.O_PATH|unix.O_CLOEXEC, 0)
+	// The caller and the broker take turns on one core. Before Linux 6.6 they are merely slower.
+	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	go b.serve()
+	return b, errors.Join(errProc, errOwn)
+}
+
+// actAsUser gives this goroutine a thread with its own umask, and with no more
+// right to files than the command has. The thread ends with the goroutine.
+func actAsUser() {
+	runtime.LockOSThread()
+	if unix.Unshare(unix.CLONE_FS) != nil || setEffective(0) != nil {
+		unix.Exit(ExitSetup) // it must not go on with more
+	}
+}
+
+func setEffective(extra uint32) error {
+	const kept = 1<<unix.CAP_SYS_PTRACE | 1<<unix.CAP_DAC_OVERRIDE
+	data := [2]unix.CapUserData{{Effective: 1<<unix.CAP_SYS_PTRACE | extra, Permitted: kept}}
+	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &data[0])
+}
+
+// seeingAll runs a check that taking away a folder's permissions must not blind.
+func seeingAll(check func()) {
+	if setEffective(1<<unix.CAP_DAC_OVERRIDE) != nil {
+		unix.Exit(ExitSetup)
+	}
+	check()
+	if setEffective(0) != nil {
+		unix.Exit(ExitSetup)
+	}
+}
+
+// notification is struct seccomp_notif.
+type notification struct {
+	id         uint64
+	pid, flags uint32
+	number     int32
+	arch       uint32
+	address    uint64
+	args       [6]uint64
+}
+
+// reply is how a call ends. The zero reply leaves it to the kernel.
+type reply struct {
+	done  bool
+	value int
+	err   error
+	later bool // someone else will answer
+}
+
+func outcome(err error) reply { return reply{done: true, err: err} }
+
+func (b *broker) ioctl(request uintptr, argument unsafe.Pointer) (int, error) {
+	for {
+		n, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(b.listener), request, uintptr(argument))
+		if errno == 0 {
+			return int(n), nil
+		} else if errno != unix.EINTR {
+			return -1, errno
+		}
+	}
+}
+
+func (b *broker) serve() {
+	actAsUser()
+	for {
+		var n notification
+		if _, err := b.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)); err != nil {
+			// The caller was killed meanwhile, or nobody is left to call.
+			fds := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}
+			if _, _ = unix.Poll(fds, 0); fds[0].Revents&unix.POLLHUP != 0 {
+				return
+			}
+			continue
+		}
+		b.answer(n.id, b.handle(&n))
+	}
+}
+
+func (b *broker) answer(id uint64, r reply) {
+	if r.later {
+		return
+	}
+	response := struct {
+		id    uint64
+		value int64
+		errno int32
+		flags uint32
+	}{id: id, value: int64(r.value)}
+	if !r.done {
+		response.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+	} else if r.err != nil {
+		errno, ok := errors.AsType[unix.Errno](r.err)
+		if !ok {
+			errno = unix.EACCES
+		}
+		response.value, response.errno = 0, -int32(errno)
+	}
+	_, _ = b.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) // the caller may have been killed
+}
+
+// give moves a descriptor to the caller. Ours is closed before the caller runs
+// again, or a program that it has just written could not be started (ETXTBSY).
+func (b *broker) give(id uint64, fd int, flags uint64) reply {
+	defer closeFD(fd)
+	request := struct {
+		id                        uint64
+		flags, source, to, toFlag uint32
+	}{id: id, source: uint32(fd), toFlag: uint32(flags & unix.O_CLOEXEC)}
+	theirs, err := b.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
+	return reply{done: true, value: theirs, err: err}
+}
+
+func (b *broker) handle(n *notification) reply {
+	b.turn.Lock()
+	defer b.turn.Unlock()
+	b.flush(false)
+	c, ok := b.read(n)
+	if !ok || c.path == "/dev/null" {
+		return reply{}
+	}
+	if c.op == opUnlink || c.op == opBind {
+		return b.advise(c)
+	}
+	how := unix.LOCK_SH
+	if c.op == opRename || c.op == opSymlink || boundary.GitName(path.Base(c.path)) {
+		how = unix.LOCK_EX
+	}
+	for errors.Is(unix.Flock(b.lock, how), unix.EINTR) { //nolint:revive // the call is the loop's work
+	}
+	defer unix.Flock(b.lock, unix.LOCK_UN) //nolint:errcheck // there may be no lock file
+	switch c.op {
+	case opOpen, opOpenHow, opTruncate:
+		return b.open(c)
+	case opLink, opRename:
+		return b.move(c)
+	default:
+		return b.create(c)
+	}
+}
+
+// retry calls try, between other calls, until it is done. One thread serves all
+// that wait: at the limit on processes there may be no more.
+func (b *broker) retry(try func() (done bool)) {
+	b.pause = 100 * time.Microsecond
+	if b.pending = append(b.pending, try); len(b.pending) > 1 {
+		return
+	}
+	go func() {
+		actAsUser()
+		for pause := time.Duration(0); ; time.Sleep(pause) {
+			b.turn.Lock()
+			b.pending = slices.DeleteFunc(b.pending, func(try func() bool) bool { return try() })
+			left := len(b.pending)
+			pause, b.pause = b.pause, min(2*b.pause, 5*time.Millisecond)
+			b.turn.Unlock()
+			if left == 0 {
+				return
+			}
+		}
+	}()
+}
+
+// at returns the step that decides about path, and the one below any masks and freezes.
+func (b *broker) at(name string) (step, base *boundary.Step) {
+	for {
+		if s := b.steps[name]; s != nil {
+			if step == nil {
+				step = s
+			}
+			if s.Kind != boundary.Mask && s.Kind != boundary.Freeze || name == "/" {
+				return step, s
+			}
+		}
+		name = name[:max(strings.LastIndexByte(name, '/'), 1)]
+	}
+}
+
+// inCharge reports whether the broker makes the names at path. If nobody can, it says so.
+func (b *broker) inCharge(name string, use boundary.Use) bool {
+	step, base := b.at(name)
+	if !step.Kind.Writable() && step.Kind != boundary.System && step.Kind != boundary.Inbox {
+		b.refuse(name, use, "")
+		return false
+	}
+	return b.brokered[base]
+}
+
+func (b *broker) refuse(name string, use boundary.Use, detail string) reply {
+	b.report(boundary.Incident{Kind: boundary.Refused, Path: name, Use: use, Detail: detail})
+	return reply{}
+}

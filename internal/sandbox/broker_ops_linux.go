@@ -1,0 +1,292 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"toerail/internal/boundary"
+	"toerail/internal/secret"
+)
+
+const (
+	tmpfileFlag    = unix.O_TMPFILE &^ unix.O_DIRECTORY
+	validOpenFlags = 0o37777703 // what every kernel with openat2 knows
+	maxMade        = 100_000
+)
+
+// permit asks the rules about making an entry, and does what they ask for first.
+func (b *broker) permit(e entry, kind fs.FileMode) (r boundary.Ruling, ok bool) {
+	judge := func() {
+		if r = b.names.Judge(e.path, kind); !r.Refused {
+			r = b.renew(r)
+			b.names.Making(e.path)
+		}
+	}
+	if boundary.GitName(path.Base(e.path)) || strings.Contains(strings.ToLower(e.path), "/hooks/") {
+		seeingAll(judge)
+	} else {
+		judge()
+	}
+	if r.Refused {
+		b.refuse(e.path, boundary.Writing, r.Detail)
+	}
+	return r, !r.Refused
+}
+
+// plain reports whether the last part of a path is a name. Calls on . and .. fail by themselves.
+func (e entry) plain() bool {
+	name := strings.TrimRight(e.name, "/")
+	return name != "" && name != "." && name != ".."
+}
+
+// create is mkdir, mknod and symlink.
+func (b *broker) create(c *call) reply {
+	e, ok := b.find(c, c.dir, c.path, false)
+	if !ok {
+		return reply{}
+	}
+	defer e.close()
+	if _, exists := e.kind(); exists || !e.plain() || !b.inCharge(e.path, boundary.Writing) {
+		return reply{}
+	}
+	kind, do := fs.ModeSymlink, func() error { return unix.Symlinkat(c.old, e.dir, e.name) }
+	switch c.op {
+	case opMkdir:
+		kind, do = fs.ModeDir, func() error { return unix.Mkdirat(e.dir, e.name, uint32(c.mode)) }
+	case opMknod:
+		kind, do = kindFor(uint32(c.mode)), func() error { return unix.Mknodat(e.dir, e.name, uint32(c.mode), int(uint32(c.rest[1]))) }
+	default:
+	}
+	if _, ok := b.permit(e, kind); !ok {
+		return outcome(unix.EACCES)
+	}
+	b.takeUmask(c.tid)
+	return b.done(e, do())
+}
+
+func (b *broker) open(c *call) reply {
+	const exclusive = unix.O_CREAT | unix.O_EXCL
+	name, tmpfile := c.path, c.flags&tmpfileFlag != 0
+	if tmpfile && name != "" {
+		name += "/."
+	}
+	e, ok := b.find(c, c.dir, name, c.flags&unix.O_NOFOLLOW == 0 && c.flags&exclusive != exclusive)
+	if !ok {
+		return reply{}
+	}
+	defer e.close()
+	kind, exists := e.kind()
+	switch {
+	case c.use() == boundary.Reading:
+		if step, _ := b.at(e.path); step.Kind == boundary.Mask || step.Kind == boundary.Hide && !exists {
+			b.refuse(e.path, boundary.Reading, "")
+		}
+		return reply{}
+	case exists && (c.flags&exclusive == exclusive || c.flags&writeFlags == unix.O_CREAT):
+		return reply{} // it fails, or only reads
+	case !exists && c.flags&unix.O_CREAT == 0, !b.inCharge(e.path, boundary.Writing):
+		return reply{}
+	case !tmpfile && !e.nameless:
+		r, ok := b.permit(e, 0)
+		if !ok {
+			return reply{}
+		} else if r.Vet {
+			return b.stage(c, e, exists)
+		}
+	}
+	if c.op == opTruncate {
+		return b.truncate(e, int64(c.rest[0]))
+	}
+	if !exists || tmpfile {
+		b.takeUmask(c.tid)
+	}
+	fd, err := b.openEntry(c, e)
+	if c.flags&unix.O_NONBLOCK == 0 && (errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.ENXIO) && kind == fs.ModeNamedPipe) {
+		return b.openLater(c, e)
+	}
+	if err != nil {
+		return outcome(err)
+	}
+	if !exists {
+		b.done(e, nil)
+	}
+	return b.give(c.id, fd, c.flags)
+}
+
+// openEntry never waits: the broker serves everyone.
+func (b *broker) openEntry(c *call, e entry) (int, error) {
+	how := &unix.OpenHow{Flags: c.flags | unix.O_CLOEXEC | unix.O_NONBLOCK, Mode: c.mode, Resolve: c.resolve | unix.RESOLVE_NO_SYMLINKS}
+	if e.nameless {
+		e.dir, e.name, how.Resolve = b.ownFDs, strconv.Itoa(e.dir), 0
+	}
+	fd, err := unix.Openat2(e.dir, e.name, how)
+	if err == nil && c.flags&unix.O_NONBLOCK == 0 {
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, int(c.flags)) // the open has accepted these
+	}
+	return fd, err
+}
+
+// openLater waits for a FIFO's reader, or for a lease, as long as the caller does.
+func (b *broker) openLater(c *call, e entry) reply {
+	object, err := unix.Openat(e.dir, e.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return outcome(err)
+	}
+	again := *c
+	again.flags, again.mode, again.resolve = c.flags&^(unix.O_CREAT|unix.O_NOFOLLOW), 0, 0
+	b.retry(func() bool {
+		fd := -1
+		_, err := b.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&again.id))
+		if err == nil {
+			fd, err = b.openEntry(&again, entry{dir: object, nameless: true})
+		}
+		switch {
+		case errors.Is(err, unix.ENXIO) || errors.Is(err, unix.EWOULDBLOCK):
+			return false
+		case err == nil:
+			b.answer(again.id, b.give(again.id, fd, again.flags))
+		default:
+			b.answer(again.id, outcome(err))
+		}
+		closeFD(object)
+		return true
+	})
+	return reply{later: true}
+}
+
+func (b *broker) truncate(e entry, size int64) reply {
+	fd := e.dir
+	if !e.nameless {
+		var err error
+		if fd, err = openPlain(e.dir, e.name); err != nil {
+			return outcome(err)
+		}
+		defer closeFD(fd)
+	}
+	return outcome(unix.Truncate(fdPath(fd), size))
+}
+
+// move is link and rename.
+func (b *broker) move(c *call) reply {
+	link := c.op == opLink
+	if link && c.flags&^(unix.AT_SYMLINK_FOLLOW|unix.AT_EMPTY_PATH) != 0 {
+		return reply{}
+	}
+	follow := link && c.flags&unix.AT_SYMLINK_FOLLOW != 0
+	if link && c.old == "" && c.flags&unix.AT_EMPTY_PATH != 0 {
+		c.old, follow = "/proc/self/fd/"+strconv.Itoa(c.fromDir), true
+	}
+	from, ok := b.find(c, c.fromDir, c.old, follow)
+	if !ok {
+		return reply{}
+	}
+	defer from.close()
+	to, ok := b.find(c, c.dir, c.path, false)
+	if !ok {
+		return reply{}
+	}
+	defer to.close()
+	kind, exists := from.kind()
+	if !exists || !to.plain() || !from.plain() && !from.nameless || !b.inCharge(to.path, boundary.Writing) || !link && !b.inCharge(from.path, boundary.Removing) {
+		return reply{}
+	}
+	r := b.permitMove(from, to, kind, link)
+	if other, exists := to.kind(); !link && c.flags&unix.RENAME_EXCHANGE != 0 && exists && !r.Refused {
+		back := b.permitMove(to, from, other, false)
+		r.Refused = back.Refused || back.Vet || r.Vet
+	}
+	switch {
+	case r.Refused:
+		return outcome(unix.EACCES)
+	case r.Vet:
+		return b.install(from, to, uint(c.flags))
+	case link && from.nameless:
+		return b.done(to, unix.Linkat(b.ownFDs, strconv.Itoa(from.dir), to.dir, to.name, unix.AT_SYMLINK_FOLLOW))
+	case link && strings.HasSuffix(from.name, "/"):
+		return reply{} // a folder, or a fault
+	case link:
+		return b.done(to, unix.Linkat(from.dir, from.name, to.dir, to.name, 0))
+	}
+	err := unix.Renameat2(from.dir, from.name, to.dir, to.name, uint(c.flags))
+	if err == nil && kind == fs.ModeDir {
+		b.names.Moved(from.path, to.path)
+	}
+	return b.done(to, err)
+}
+
+func (b *broker) permitMove(from, to entry, kind fs.FileMode, link bool) (r boundary.Ruling) {
+	var refused string
+	seeingAll(func() {
+		if kind == fs.ModeDir {
+			b.flush(true) // what is staged was judged for its present place
+		}
+		if refused, r = b.names.JudgeMove(from.path, to.path, kind, link); !r.Refused {
+			r = b.renew(r)
+		}
+	})
+	if r.Refused {
+		b.refuse(refused, boundary.Writing, r.Detail)
+	}
+	return r
+}
+
+// advise answers unlink and bind, which the kernel does for the caller. Mounts
+// hold what existed at the start against removal, and a socket runs nothing.
+func (b *broker) advise(c *call) reply {
+	e, ok := b.find(c, c.dir, c.path, false)
+	if !ok {
+		return reply{}
+	}
+	defer e.close()
+	if _, exists := e.kind(); exists != (c.op == opUnlink) || !b.inCharge(e.path, c.use()) {
+		return reply{}
+	}
+	if b.names.Protected(e.path) || c.op == opBind && b.names.Judge(e.path, fs.ModeSocket).Refused {
+		b.refuse(e.path, c.use(), "")
+		return outcome(unix.EACCES)
+	}
+	return reply{}
+}
+
+// identity tells one file from a later one with the same inode number.
+type identity struct {
+	inode  uint64
+	device [2]uint32
+	born   unix.StatxTimestamp
+}
+
+func identify(dir int, name string) (identity, bool) {
+	var st unix.Statx_t
+	err := unix.Statx(dir, name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_INO|unix.STATX_BTIME, &st)
+	return identity{st.Ino, [2]uint32{st.Dev_major, st.Dev_minor}, st.Btime}, err == nil
+}
+
+// done notes what a call has made.
+func (b *broker) done(e entry, err error) reply {
+	if err != nil {
+		return outcome(err)
+	}
+	if secret.FileName(path.Base(e.path)) != secret.NotSecret && len(b.made) < maxMade {
+		if id, ok := identify(e.dir, e.name); ok {
+			b.made[id] = true
+		}
+	}
+	if b.names.Cloned(e.path) && !b.names.Cloned(path.Dir(e.path)) {
+		b.report(boundary.Incident{Kind: boundary.Cloned, Path: e.path})
+	}
+	return outcome(nil)
+}
+
+// madeInside reports whether the inside gave the file at path its secret's name.
+func (b *broker) madeInside(name string) bool {
+	b.turn.Lock()
+	defer b.turn.Unlock()
+	id, ok := identify(unix.AT_FDCWD, name)
+	return ok && b.made[id]
+}
