@@ -37,8 +37,12 @@ func (b *builder) copyGitConfig(path string, depth int) {
 				if depth < maxIncludes {
 					b.copyGitConfig(named, depth+1)
 				}
-			case "core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template", "init.templatedir":
+			case "core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template", "init.templatedir", "gpg.allowedsignersfile":
 				b.show(named, "named by git's configuration")
+			case "user.signingkey":
+				if strings.HasSuffix(named, ".pub") {
+					b.show(named, "named by git's configuration")
+				}
 			}
 		}
 		return repo.FormatConfig(entries)

@@ -64,9 +64,6 @@ func (a *LateArea) Enters(dir string) bool {
 	return way || a.ByDefault(dir) || slices.ContainsFunc(a.Globs, func(g pattern.Path) bool { return mayHold(g, dir) })
 }
 
-// LeadsToProtected reports whether a link of this name would stand for something protected.
-func LeadsToProtected(name string) bool { return name == ".git" || protectedBelow(name) != nil }
-
 // late is called once all steps are known.
 func (b *builder) late() Late {
 	l := Late{Hidden: b.lateHidden(), Tracked: b.gitStamps()}
@@ -87,7 +84,7 @@ func (b *builder) late() Late {
 		case s.Kind == Mask || s.Kind == Link:
 		case (file || s.Kind == Freeze) && b.at(filepath.Dir(s.Path)).fromHost():
 			single = append(single, s.Path)
-		case file && s.Why == "allowRead":
+		case file && s.Why == "allowRead" && b.Resolve(s.Source).Kind.IsRegular():
 			l.Singles = append(l.Singles, s.Path)
 		case !file:
 			mounts = append(mounts, s)

@@ -83,6 +83,26 @@ func attach(mount, dir int, path string) error {
 	return unix.MoveMount(mount, "", dir, path, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH)
 }
 
+// bindOver shows the file or folder at name in dir, read-only, on top of target.
+func bindOver(target, dir int, name string) error {
+	mount, err := cloneTree(dir, name, readOnly)
+	if err != nil {
+		return err
+	}
+	defer closeFD(mount)
+	return attach(mount, target, "")
+}
+
+// uncover takes away the top mount at path.
+func uncover(path string) error {
+	fd, err := openPlain(unix.AT_FDCWD, path)
+	if err != nil {
+		return err
+	}
+	defer closeFD(fd)
+	return unix.Unmount(fdPath(fd), unix.MNT_DETACH)
+}
+
 // makeEntry opens name in dir as a folder or a file, making it if need be. In a
 // private folder, an earlier run may have left anything under that name.
 func makeEntry(dir int, name string, folder bool) (int, error) {

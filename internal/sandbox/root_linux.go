@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,8 +23,10 @@ type root struct {
 	fd      int
 	scratch int   // holds the masks' stubs and the texts
 	sealed  []int // folders to make read-only once they are filled
-	texts   int
 	inbox   *os.File
+	parents map[string]int // for each file shown by itself, the host's folder that holds it
+
+	brokered bool // the broker runs, and looks after the steps marked for it
 }
 
 // begin makes the first mounts, which show whether the namespace is of any use.
@@ -91,6 +94,9 @@ func (r *root) apply(s boundary.Step) error {
 	case boundary.Inbox:
 		return r.inParent(rel, r.bindInbox)
 	case boundary.Mask, boundary.Freeze:
+		if s.Brokered && r.brokered {
+			return nil
+		}
 		return r.cover(s.Kind, rel)
 	case boundary.System:
 		if s.Path == "/dev" {
@@ -139,8 +145,7 @@ func (r *root) mountFor(s boundary.Step) (int, error) {
 	case boundary.System:
 		return r.newProc()
 	case boundary.Text:
-		r.texts++
-		name, mode := strconv.Itoa(r.texts), uint32(0o600)
+		name, mode := r.textName(s.Path), uint32(0o600)
 		if s.Exec {
 			mode = 0o700
 		}
@@ -151,6 +156,11 @@ func (r *root) mountFor(s boundary.Step) (int, error) {
 	default:
 		return -1, errors.New("unknown kind of step")
 	}
+}
+
+// textName is where the scratch folder keeps the text that is shown at path.
+func (r *root) textName(path string) string {
+	return strconv.Itoa(slices.IndexFunc(r.Plan.Steps, func(s boundary.Step) bool { return s.Path == path }))
 }
 
 func (r *root) place(mount int, rel string, create bool) error {
@@ -186,18 +196,52 @@ func (r *root) cover(kind boundary.Kind, rel string) error {
 		return err
 	}
 	defer closeFD(target)
-	dir, name := r.fd, rel
 	if kind == boundary.Mask {
-		if dir, name = r.scratch, "file"; kindOf(target) == unix.S_IFDIR {
-			name = "folder"
+		return r.mask(target, "/"+rel)
+	}
+	return bindOver(target, r.fd, rel)
+}
+
+// mask puts a stub that nobody can open over target, which is at path.
+func (r *root) mask(target int, path string) error {
+	if kindOf(target) == unix.S_IFDIR {
+		return bindOver(target, r.scratch, "folder")
+	}
+	tracked := r.Plan.Late.Tracked
+	i := slices.IndexFunc(tracked, func(t boundary.GitStamp) bool { return t.Path == path })
+	if i < 0 {
+		return bindOver(target, r.scratch, "file")
+	}
+	name, mode := "tracked"+strconv.Itoa(i), uint32(0)
+	if tracked[i].Exec {
+		mode = 0o100
+	}
+	if fd, err := unix.Openat(r.scratch, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode); err == nil {
+		mtime := unix.NsecToTimespec(tracked[i].MTime)
+		err = errors.Join(unix.Ftruncate(fd, tracked[i].Size), unix.UtimesNanoAt(r.scratch, name, []unix.Timespec{mtime, mtime}, 0))
+		if closeFD(fd); err != nil {
+			return err
 		}
 	}
-	mount, err := cloneTree(dir, name, readOnly)
+	return bindOver(target, r.scratch, name)
+}
+
+// reshow replaces the mount of a file that is shown by itself with one of the
+// file that the host now has there.
+func (r *root) reshow(shown string) error {
+	mount, err := cloneTree(r.parents[shown], path.Base(shown), readOnly)
 	if err != nil {
 		return err
 	}
 	defer closeFD(mount)
-	return attach(mount, target, "")
+	if kindOf(mount) != unix.S_IFREG {
+		return nil
+	}
+	// Nothing can be mounted on a deleted file, so the old mount goes first.
+	if err := uncover(shown); err != nil && !errors.Is(err, unix.EINVAL) {
+		return err
+	}
+	return r.place(mount, shown[1:], false)
 }
 
 // overlay returns a warm cache, or -1 where the file system cannot be layered:

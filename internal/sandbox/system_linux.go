@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -29,6 +31,9 @@ func (r *root) newProc() (int, error) {
 }
 
 func (r *root) makeDev() error {
+	if err := r.keepBelowDev(); err != nil {
+		return err
+	}
 	if err := r.pin(); err != nil {
 		return err
 	}
@@ -66,6 +71,38 @@ func (r *root) placeNew(rel string, mount func() (int, error)) error {
 	return r.place(fd, rel, true)
 }
 
+// keepBelowDev mounts what the watcher makes its mounts from, where /dev then
+// covers it: the kernel copies only mounts that are in the namespace.
+func (r *root) keepBelowDev() error {
+	scratch, err := unix.OpenTree(r.scratch, "", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_EMPTY_PATH)
+	if err != nil {
+		return err
+	}
+	closeFD(r.scratch)
+	r.scratch, r.parents = scratch, map[string]int{}
+	if err := r.place(scratch, "dev", true); err != nil {
+		return err
+	}
+	kept := map[string]int{}
+	for _, path := range r.Plan.Late.Singles {
+		dir := filepath.Dir(path)
+		if _, ok := kept[dir]; !ok {
+			mount, err := cloneTree(unix.AT_FDCWD, dir, readOnly)
+			if absent(err) {
+				continue
+			} else if err != nil {
+				return err
+			}
+			if err := r.place(mount, "dev/parent"+strconv.Itoa(len(kept)), true); err != nil {
+				return err
+			}
+			kept[dir] = mount
+		}
+		r.parents[path] = kept[dir]
+	}
+	return nil
+}
+
 // pin keeps folders from being renamed or removed. The kernel refuses both for
 // a folder that is a mount point anywhere in the namespace, so each is mounted
 // on the one before, in a place that /dev then covers. Where the command looks
@@ -73,9 +110,6 @@ func (r *root) placeNew(rel string, mount func() (int, error)) error {
 func (r *root) pin() error {
 	if len(r.Plan.Pins) == 0 {
 		return nil
-	}
-	if err := r.placeNew("dev", func() (int, error) { return newTmpfs("0700") }); err != nil {
-		return err
 	}
 	below, err := makePath(r.fd, "dev/pins", true)
 	if err != nil {
