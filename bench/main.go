@@ -29,6 +29,7 @@ var subjects = []subject{
 	{"files", 15, measureFiles},
 	{"install", 7, measureInstall},
 	{"soak", 1, measureSoak},
+	{"late", 100, measureLate},
 	{"download", 9, measureDownload},
 	{"memory", 3, measureMemory},
 	{"hook", 100, measureHook},
