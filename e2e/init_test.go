@@ -28,6 +28,10 @@ func TestInitAsksAtTheTerminal(t *testing.T) {
 		term := f.Terminal(f.Command("init", []string{"claude", "codex"}[code]))
 		term.Expect(`(?s)\+.*toerail hook.*\[y/N\]`)
 		term.Send(answer + "\r")
+		if answer == "y" {
+			term.Expect(`registries\? \[y/N\]`)
+			term.Send("n\r")
+		}
 		if got := term.Wait(); got != code {
 			t.Errorf("%s: exit %d: %s", answer, got, term.Output())
 		}

@@ -35,8 +35,9 @@ type ToolFunc func(name string, input jsontext.Value, cwd string) (effect.Tool, 
 type Call struct {
 	Tool    effect.Tool
 	Session string
-	Project string // where the agent was started, if that is known apart from Tool.Dir
-	Sender  *Agent // set if another agent borrowed this one's hook
+	Project string  // where the agent was started, if that is known apart from Tool.Dir
+	Sender  *Agent  // set if another agent borrowed this one's hook
+	Result  *Result // set if the call has run
 }
 
 // Reply words an objection for an agent.
@@ -46,6 +47,9 @@ type Reply struct {
 
 	// Encode takes Warn, Deny and, if Prompts is set, Ask.
 	Encode func(level verdict.Level, message string) Object
+
+	// Note adds a message to the result of a call that has run, answering that event.
+	Note func(event, message string) Object
 }
 
 // ParsePayload reads what an agent sends, which unlike a settings file is strict JSON.

@@ -50,6 +50,14 @@ func (in Installer) WithEntry(file Object, entry jsontext.Value) (Object, int) {
 	return file, at
 }
 
+// WithAfter is WithEntry for each event that follows a call.
+func (in Installer) WithAfter(file Object, entry jsontext.Value) Object {
+	for _, in.Event = range in.After {
+		file, _ = in.WithEntry(file, entry)
+	}
+	return file
+}
+
 // ShowInstalled shows toerail wherever these files' hooks look for it, as a
 // hook that is missing stops every call.
 func (r Run) ShowInstalled(in Installer, files ...Object) []boundary.Share {
@@ -123,14 +131,20 @@ func coverWithout(path string, content []byte, pointers []string) ([]boundary.Fi
 }
 
 // CoverHooks gives the stand-in a read-only copy of the user's file of hooks
-// that has toerail's in it, and returns the index of that entry.
-func (r Run) CoverHooks(in Installer, f *Folder, l *Launch) (int, error) {
+// that has toerail's in it, and returns the index of that entry under each of
+// After, and lastly under Event.
+func (r Run) CoverHooks(in Installer, f *Folder, l *Launch) ([]int, error) {
 	path := filepath.Join(f.Outside, in.File)
 	file, err := parsed(f.ReadUsers(in.File))
 	if err != nil {
-		return 0, fmt.Errorf("reading %s: %w", path, err)
+		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
-	file, at := in.WithEntry(file, in.Entry(InsideBinary))
+	var at []int
+	for _, in.Event = range append(slices.Clone(in.After), in.Event) { // which leaves Event as it was
+		var index int
+		file, index = in.WithEntry(file, in.Entry(InsideBinary))
+		at = append(at, index)
+	}
 	l.Needs.Files = append(l.Needs.Files, boundary.File{Path: path, Content: file.JSON()})
 	l.Needs.Shares = append(l.Needs.Shares, r.ShowInstalled(in, file)...)
 	return at, nil

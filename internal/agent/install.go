@@ -30,6 +30,9 @@ type Installer struct {
 	Event string
 	Entry func(binary string) jsontext.Value
 
+	// After are the events that follow a call. Only a run hooks them, to explain refusals.
+	After []string
+
 	// Plugin is the whole file, for an agent that loads code instead.
 	Plugin func(binary string) []byte
 

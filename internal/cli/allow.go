@@ -3,36 +3,105 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"toerail/internal/hook"
 	"toerail/internal/journal"
+	"toerail/internal/launch"
 	"toerail/internal/report"
+	"toerail/internal/setup"
 	"toerail/internal/verdict"
 )
 
 func allowCommand() *cobra.Command {
 	var id string
+	var write, registries, global bool
 	cmd := &cobra.Command{
-		Use:   "allow --once ID",
-		Short: "Let one call that the guard stopped pass",
-		Long: "Show a call that the guard stopped and, if you confirm at the terminal, let exactly that call pass once.\n\n" +
-			"The ID is in the refusal, and in toerail log.",
-		Example:               "  toerail allow --once 3f9a01c2",
-		Args:                  cobra.NoArgs,
+		Use:   "allow [--global] ([--write] TARGET... | --registries) | --once ID",
+		Short: "Open one host, port, path or socket, or let one stopped call pass",
+		Long: "Add the narrowest entry for each target to your own policy for this project. A target is HOST[:PORT],\n" +
+			"a port of this machine, a path, or a Unix socket. Hosts count in running boundaries at once.\n\n" +
+			"With --once, show a call that the guard stopped and, if you confirm at the terminal, let it pass once.",
+		Example: "  toerail allow github.com:443\n  toerail allow 5432\n  toerail allow ./.env\n  toerail allow --write ~/notes/\n" +
+			"  toerail allow \"$SSH_AUTH_SOCK\"\n  toerail allow --registries\n  toerail allow --once 3f9a01c2",
 		DisableFlagsInUseLine: true,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if id == "" {
-				return &verdict.Problem{What: "name the call to allow", Remedy: "toerail allow --once ID"}
+		RunE: func(cmd *cobra.Command, targets []string) error {
+			switch {
+			case id != "" && len(targets) == 0:
+				return allowOnce(cmd, id)
+			case id != "":
+				return &verdict.Problem{What: "--once takes no other target"}
+			case len(targets) == 0 && !registries:
+				return &verdict.Problem{What: "name what to allow", Remedy: "a host, port, path or socket, --registries, or --once ID"}
 			}
-			return allowOnce(cmd, id)
+			return allowTargets(cmd, targets, write, registries, global)
 		},
 	}
-	cmd.Flags().StringVar(&id, "once", "", "approve the stopped call with this `ID`")
+	f := cmd.Flags()
+	f.BoolVarP(&write, "write", "w", false, "allow writing the paths; a missing one is made, as a folder if it ends in /")
+	f.BoolVar(&registries, "registries", false, "allow the registries that your package managers use")
+	f.BoolVarP(&global, "global", "g", false, "allow it in every project")
+	f.StringVar(&id, "once", "", "approve the stopped call with this `ID`")
+	for _, other := range []string{"write", "registries", "global"} {
+		cmd.MarkFlagsMutuallyExclusive("once", other)
+	}
 	return cmd
+}
+
+func allowTargets(cmd *cobra.Command, targets []string, write, registries, global bool) error {
+	const notInside = "nothing can be allowed inside a boundary"
+	if hook.Inside() { // whatever was done to the environment
+		return &verdict.Problem{What: notInside, Remedy: "run this in a terminal of your own"}
+	}
+	here, err := outsidePlace(notInside)
+	if err != nil {
+		return err
+	}
+	var grants []setup.Grant
+	if registries {
+		if grants = setup.Registries(cmd.Context(), here); len(grants) == 0 {
+			return &verdict.Problem{What: "no package manager on PATH named a registry", Remedy: "toerail allow HOST:443"}
+		}
+	}
+	for _, target := range targets {
+		grant, err := setup.ReadGrant(here, target, write)
+		if err != nil {
+			return err
+		}
+		grants = append(grants, grant)
+	}
+	return grantAll(cmd, here, grants, global)
+}
+
+func grantAll(cmd *cobra.Command, here launch.Place, grants []setup.Grant, global bool) error {
+	file, err := setup.Allow(here, grants, global)
+	if err != nil {
+		return err
+	}
+	say := func(text string) { report.Say(cmd.ErrOrStderr(), text) }
+	for _, g := range grants {
+		if g.IsHost() {
+			say("allowed " + g.String())
+		} else {
+			say("allowed " + g.String() + ", from the next run on")
+		}
+	}
+	where := here.Workspace.Root
+	if global {
+		where = "every project"
+	}
+	say("saved for " + where + " in " + file)
+	if slices.ContainsFunc(grants, setup.Grant.IsHost) {
+		if reached := here.Announce(); reached > 0 {
+			say(fmt.Sprintf("running boundaries updated: %d", reached))
+		}
+	}
+	return nil
 }
 
 func allowOnce(cmd *cobra.Command, id string) error {

@@ -3,10 +3,13 @@ package cli
 import (
 	"errors"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
+	"toerail/internal/hook"
 	"toerail/internal/launch"
 	"toerail/internal/report"
 	"toerail/internal/setup"
@@ -42,7 +45,10 @@ func initCommand() *cobra.Command {
 				}
 				return errors.Join(err, skipped)
 			}
-			return install(cmd, o, len(names) == 0, yes)
+			if err := install(cmd, o, len(names) == 0, yes); err != nil || o.HookOnly {
+				return err
+			}
+			return offerRegistries(cmd, here, !o.Project, yes)
 		},
 	}
 	flags := cmd.Flags()
@@ -79,6 +85,25 @@ func install(cmd *cobra.Command, o setup.Options, find, yes bool) error {
 		undo += " --project"
 	}
 	return carryOut(cmd, plan, yes, "nothing to add", "installed for agents started from now on; `"+undo+"` takes it out")
+}
+
+// offerRegistries widens the boundary, so --yes does not answer it.
+func offerRegistries(cmd *cobra.Command, here launch.Place, global, yes bool) error {
+	if yes || !term.IsTerminal(int(os.Stdin.Fd())) || hook.Inside() {
+		report.Say(cmd.ErrOrStderr(), "to let package managers install inside `toerail run`: toerail allow --registries")
+		return nil
+	}
+	grants := setup.Closed(here, setup.Registries(cmd.Context(), here))
+	if len(grants) == 0 {
+		return nil
+	}
+	for _, g := range grants {
+		report.Say(cmd.ErrOrStderr(), "your package managers use "+g.Target)
+	}
+	if agreed, err := confirm(cmd, "Let `toerail run` reach these registries?"); err != nil || !agreed {
+		return err
+	}
+	return grantAll(cmd, here, grants, global)
 }
 
 // carryOut shows a plan, and applies it once it is confirmed.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os/exec"
 
 	"github.com/spf13/cobra"
@@ -12,12 +13,13 @@ import (
 
 func runCommand() *cobra.Command {
 	var o launch.Options
-	var script string
+	var script, memory string
+	var control int
 	cmd := &cobra.Command{
 		Use:   "run [flags] (-c STRING | [--] COMMAND [ARG...])",
 		Short: "Run a command inside the boundary",
 		Long: "Run a command that can write only this project, reach only the allowed hosts, and read none of your secrets.\n\n" +
-			"It exits as the command did; with 125 if the boundary could not be set up.",
+			"It exits as the command did; with 124 after --timeout, and 125 if the boundary could not be set up.",
 		Example: "  toerail run -- claude\n" +
 			"  toerail run --allow-host github.com -c 'git pull && make test'\n" +
 			"  toerail run -p 3000 --allow-host 127.0.0.1:5432 -- npm run dev",
@@ -28,6 +30,9 @@ func runCommand() *cobra.Command {
 			}
 			if cmd.Flags().Changed("settings") && o.Settings == "" {
 				return &exit{sandbox.ExitSetup, &verdict.Problem{What: "--settings names no file"}}
+			}
+			if err := readBounds(cmd, &o, memory, control); err != nil {
+				return &exit{sandbox.ExitSetup, err}
 			}
 			if o.Argv = args; len(args) == 0 {
 				o.Argv = []string{shell(), "-c", script}
@@ -46,8 +51,29 @@ func runCommand() *cobra.Command {
 	f.StringArrayVar(&o.AllowWrite, "allow-write", nil, "allow writing `PATH`")
 	f.StringArrayVar(&o.AllowEnv, "allow-env", nil, "pass the variable `NAME` although it looks like a secret")
 	f.StringArrayVarP(&o.Publish, "publish", "p", nil, "publish `PORT` of the inside on the host's loopback")
-	f.BoolVarP(&o.Debug, "debug", "d", false, "print the plan, and each refused host, on standard error")
+	f.DurationVar(&o.Limits.Timeout, "timeout", 0, "end the run after `DURATION`, such as 90s or 2h")
+	f.StringVar(&memory, "memory", "", "let the run use at most `SIZE` of memory, such as 512M or 4G")
+	f.IntVar(&control, "control-fd", 0, "read new host lists from descriptor `N`, one srt configuration to a line")
+	f.BoolVar(&o.Trace, "trace", false, "explain refused reads too, which slows every open")
+	f.BoolVarP(&o.Debug, "debug", "d", false, "print the plan, and each refusal, on standard error")
 	return cmd
+}
+
+// readBounds checks the flags whose zero value would mean no bound at all.
+func readBounds(cmd *cobra.Command, o *launch.Options, memory string, control int) (err error) {
+	given := cmd.Flags().Changed
+	if given("timeout") && o.Limits.Timeout <= 0 {
+		return &verdict.Problem{What: "--timeout must be above zero", Remedy: "give a time such as 90s or 2h"}
+	}
+	if given("memory") {
+		if o.Limits.Memory, err = sandbox.ParseSize(memory); err != nil {
+			return fmt.Errorf("--memory %w", err)
+		}
+	}
+	if given("control-fd") {
+		o.Control, err = launch.OpenControl(control)
+	}
+	return err
 }
 
 func shell() string {

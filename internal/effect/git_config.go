@@ -2,7 +2,6 @@ package effect
 
 import (
 	"cmp"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,7 +50,7 @@ func (g *gitCall) temporaryPrograms() {
 		switch key = strings.ToLower(key); {
 		case key == gitHooksKey && (g.name == "commit" || g.name == "push"):
 			g.emit(Effect{Kind: GitSetProgram, Target: key, Data: value})
-		case gitNamesProgram(key):
+		case repo.KindOfKey(key) == repo.ProgramKey:
 			g.c.Script(strings.TrimPrefix(value, "!"))
 		}
 	}
@@ -81,31 +80,18 @@ func (g *gitCall) configure() string {
 // gitStartsProgram reports whether a setting changes the hooks, or has git run
 // something other than a usual editor, pager or helper.
 func gitStartsProgram(key, value string) bool {
-	switch {
+	switch kind := repo.KindOfKey(key); {
 	case key == gitHooksKey:
 		return true
 	case value == "":
 		return false
-	case strings.HasPrefix(key, "alias.") || strings.HasPrefix(key, "submodule."):
+	case kind == repo.BangKey:
 		return value[0] == '!'
-	case key == "init.templatedir" || strings.HasPrefix(key, "include") && strings.HasSuffix(key, ".path"):
-		return true
+	case kind == repo.ProgramKey:
+		return !gitUsualProgram(value)
+	default:
+		return kind == repo.HooksKey || kind == repo.IncludeKey
 	}
-	return gitNamesProgram(key) && !gitUsualProgram(value)
-}
-
-func gitNamesProgram(key string) bool {
-	section, _, _ := strings.Cut(key, ".")
-	switch section + path.Ext(key) {
-	case "core.fsmonitor", "core.sshcommand", "core.pager", "core.editor", "core.askpass", "core.gitproxy",
-		"core.alternaterefscommand", "sequence.editor", "credential.helper", "gpg.program", "gpg.defaultkeycommand",
-		"filter.clean", "filter.smudge", "filter.process", "diff.external", "diff.command", "diff.textconv",
-		"merge.driver", "difftool.cmd", "mergetool.cmd", "difftool.path", "mergetool.path", "interactive.difffilter",
-		"remote.uploadpack", "remote.receivepack", "uploadpack.packobjectshook", "hook.command", "trailer.cmd",
-		"trailer.command", "browser.cmd", "man.cmd", "sendemail.sendmailcmd":
-		return true
-	}
-	return section == "pager"
 }
 
 // gitUsualProgram reports whether a command is a well-known one, with nothing that would make it run another.

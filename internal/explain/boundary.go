@@ -5,6 +5,7 @@ import (
 
 	"toerail/internal/boundary"
 	"toerail/internal/effect"
+	"toerail/internal/launch"
 	"toerail/internal/pattern"
 	"toerail/internal/proxy"
 	"toerail/internal/secret"
@@ -64,7 +65,7 @@ func (x *Explainer) boundary(tool effect.Tool, a *effect.Analysis, changes bool)
 
 func (x *Explainer) path(r reach, changes bool) Access {
 	got := x.view().Access(r.target, r.use)
-	a := Access{Target: r.target, Decision: deny, Reason: stepReason(got, r.use), Origin: got.Step.Origin}
+	a := Access{Target: r.target, Decision: deny, Reason: launch.Reason(got, r.use), Origin: got.Step.Origin}
 	if got.Path != r.target {
 		a.Reason += "; it leads to " + secret.Mask(x.short(got.Path))
 	}
@@ -81,33 +82,8 @@ func (x *Explainer) path(r reach, changes bool) Access {
 	return a
 }
 
-func stepReason(a boundary.Access, use boundary.Use) string {
-	s := a.Step
-	switch {
-	case a.Later:
-		return "it does not exist yet, so only later runs protect it"
-	case s.Kind == boundary.System:
-		return "the boundary has its own " + s.Path
-	case use == boundary.Removing && !a.Allowed && len(s.Path) > len(a.Path):
-		return "it holds " + s.Path[len(a.Path)+1:] + ", which stays in place (" + s.Why + ")"
-	case s.Kind == boundary.Temp:
-		return "the run has its own, empty " + s.Path
-	case s.Kind == boundary.Private || s.Kind == boundary.Warm && use != boundary.Reading:
-		return "the project has its own copy (" + s.Why + ")"
-	case s.Kind == boundary.Mask || s.Kind == boundary.Hide:
-		return "hidden (" + s.Why + ")"
-	case use == boundary.Reading:
-		return "readable (" + s.Why + ")"
-	case a.Allowed:
-		return "writable (" + s.Why + ")"
-	case s.Kind.Writable():
-		return "it stays in place (" + s.Why + ")"
-	}
-	return "read-only (" + s.Why + ")"
-}
-
 func (x *Explainer) openPath(o boundary.Opening) *Change {
-	c := &Change{To: allow}
+	c := &Change{To: allow, Command: x.here.AllowPath(o)}
 	for _, origin := range o.Remove {
 		c.Edits = append(c.Edits, x.removals(origin, func(key string) bool { return key != o.Key && key != keyAllow })...)
 	}
@@ -160,6 +136,7 @@ func (x *Explainer) host(r reach, changes bool) Access {
 		_, refusal = proxy.Query(network, r.target, r.port)
 	}
 	if refusal != nil {
+		c.Command = launch.AllowHost(refusal.Allow)
 		c.Edits = append(c.Edits, x.widening("sandbox.network.allowedDomains", refusal.Allow, x.policy.Locks.Hosts, func(e *settings.Entry) bool {
 			host, err := pattern.ParseHost(e.Value)
 			_, still := proxy.Query(settings.Network{Allow: []settings.HostRule{{Host: host}}}, r.target, r.port)

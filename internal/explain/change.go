@@ -9,6 +9,7 @@ import (
 	"toerail/internal/pattern"
 	"toerail/internal/secret"
 	"toerail/internal/settings"
+	"toerail/internal/setup"
 	"toerail/internal/verdict"
 )
 
@@ -16,6 +17,9 @@ import (
 type Change struct {
 	To    string `json:"to"`
 	Edits []Edit `json:"edits"`
+
+	// Command is the toerail allow that does the work of the edits which add or create.
+	Command string `json:"command,omitzero"`
 }
 
 // Edit is one step of a Change.
@@ -51,6 +55,10 @@ func (c *Change) finished() *Change {
 	if len(c.Edits) == 0 {
 		return nil
 	}
+	if slices.ContainsFunc(c.Edits, func(e Edit) bool { return e.Action == trust || e.Action == add && e.File == "" }) {
+		c.Command = "" // it is written already, or left to the administrator
+	}
+	c.Command = secret.Mask(c.Command)
 	for i := range c.Edits {
 		c.Edits[i].Value = secret.Mask(c.Edits[i].Value)
 	}
@@ -113,7 +121,7 @@ func removal(key string, rule settings.Rule) Edit {
 func (x *Explainer) spell(path string) string { return x.anchored(path, "./", "") }
 
 func (x *Explainer) anchored(path, inWorkspace, elsewhere string) string {
-	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace
+	escape := setup.EscapeGlob
 	switch root := x.here.Workspace.Root; {
 	case pattern.Within(path, root) && path != root && inWorkspace != "":
 		return inWorkspace + escape(filepath.ToSlash(below(path, root)))

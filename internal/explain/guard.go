@@ -12,7 +12,6 @@ import (
 	"toerail/internal/hook"
 	"toerail/internal/pattern"
 	"toerail/internal/realpath"
-	"toerail/internal/secret"
 	"toerail/internal/settings"
 	"toerail/internal/shell"
 	"toerail/internal/verdict"
@@ -33,18 +32,13 @@ func (x *Explainer) guardFor(policy *settings.Policy) *guard.Guard {
 
 func (x *Explainer) guardAnswer(tool effect.Tool, a *effect.Analysis, unread error) Guard {
 	if unread != nil {
-		return Guard{Verdict: verdict.Of(unjudged("hook.input", unread))}
+		return Guard{Verdict: hook.BadInput(unread)}
 	}
 	v := x.guard.JudgeAnalysis(tool, a)
 	if x.refused != nil {
-		v = verdict.Of(append([]verdict.Finding{unjudged("hook.policy", x.refused)}, v.Findings...)...)
+		v = verdict.Of(append(hook.BadPolicy(x.refused).Findings, v.Findings...)...)
 	}
 	return Guard{Verdict: v}
-}
-
-// unjudged is the hook's question about a call that it cannot judge.
-func unjudged(rule string, why error) verdict.Finding {
-	return verdict.Finding{Rule: rule, Level: verdict.Ask, What: "the call cannot be checked: " + secret.Mask(why.Error())}
 }
 
 // guardChange tries edits on a copy of the policy, so that what it names works.

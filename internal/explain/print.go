@@ -223,8 +223,13 @@ func (p *Printer) change(c *Change) {
 	}
 	lead := "for " + c.To + ": "
 	for _, e := range c.Edits {
-		p.detail(p.paint(report.Info, lead) + p.edit(e))
-		lead = fmt.Sprintf("%*s", len(lead), "and ")
+		if c.Command == "" || e.Action == remove {
+			p.detail(p.paint(report.Info, lead) + p.edit(e))
+			lead = fmt.Sprintf("%*s", len(lead), "and ")
+		}
+	}
+	if c.Command != "" {
+		p.detail(p.paint(report.Info, lead) + "run " + report.Clean(c.Command))
 	}
 }
 

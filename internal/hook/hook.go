@@ -1,4 +1,5 @@
-// Package hook answers an agent that is about to call a tool.
+// Package hook answers an agent that is about to call a tool and, inside a
+// boundary, tells it afterwards what was refused.
 package hook
 
 import (
@@ -70,6 +71,9 @@ func (h *hook) answer(in io.Reader) string {
 		v = unjudged(ruleFailure, err.Error(), "")
 	}
 	call := cmp.Or(h.call.Load(), &agent.Call{})
+	if call.Result != nil {
+		return explain(h.sender(call).Dialect, call)
+	}
 	entry, err := within(recordDeadline, func() journal.Entry { return h.record(call, v, start) })
 	if err == nil && entry.Approved {
 		v = verdict.Of()
@@ -115,6 +119,9 @@ func (h *hook) decide(in io.Reader) verdict.Verdict {
 		call.Tool.Dir = filepath.Join(cwd, call.Tool.Dir)
 	}
 	h.call.Store(&call)
+	if call.Result != nil { // it has run, so there is nothing to decide
+		return verdict.Of()
+	}
 	p, err := locate(h.env, cmp.Or(call.Project, call.Tool.Dir))
 	h.place.Store(p)
 	if errInput != nil {
@@ -147,7 +154,9 @@ func (h *hook) read(in io.Reader) (agent.Call, error) {
 	if err != nil {
 		return agent.Call{}, err
 	}
-	return h.agent.Dialect.Read(payload, h.env)
+	call, err := h.agent.Dialect.Read(payload, h.env)
+	call.Result = agent.ReadResult(payload)
+	return call, err
 }
 
 // BadInput is the verdict on a call that cannot be read.

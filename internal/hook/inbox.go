@@ -28,37 +28,48 @@ const (
 // post hands an entry to the supervisor, and waits until it is recorded: the
 // run may end right after this call.
 func post(path string, e journal.Entry) error {
+	e.Summary = e.Summary[:min(len(e.Summary), maxPosted/8)]
+	_, err := exchange(path, e.AppendJSON(nil))
+	return err
+}
+
+// exchange sends the supervisor one message, and returns its answer.
+func exchange(path string, message []byte) ([]byte, error) {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = conn.Close() }()
 	_ = conn.SetDeadline(time.Now().Add(recordDeadline))
-	e.Summary = e.Summary[:min(len(e.Summary), maxPosted/8)]
-	if _, err := conn.Write(e.AppendJSON(nil)); err != nil {
-		return err
+	if _, err := conn.Write(message); err != nil {
+		return nil, err
 	}
 	if err := conn.CloseWrite(); err != nil {
-		return err
+		return nil, err
 	}
-	_, err = io.Copy(io.Discard, conn)
-	return err
+	return io.ReadAll(conn)
 }
 
 // Inbox journals what one run's inside reports, none of which it trusts.
 type Inbox struct {
 	Dirs    xdg.Dirs
 	Project string
+	Explain func(Outcome) string // answers the hook after a call
 
 	mu      sync.Mutex
 	paidOff time.Time // when the rate will have made up for all that was posted
 	flooded bool
 }
 
-// Serve takes one entry from a connection to InboxPath.
+// Serve takes one entry or question from a connection to InboxPath.
 func (in *Inbox) Serve(conn net.Conn) {
 	_ = conn.SetDeadline(time.Now().Add(recordDeadline))
 	content, err := io.ReadAll(io.LimitReader(conn, maxPosted))
+	var asked question
+	if err == nil && in.Explain != nil && json.Unmarshal(content, &asked) == nil && asked.After != nil {
+		_, _ = io.WriteString(conn, in.Explain(*asked.After))
+		return
+	}
 	var e journal.Entry
 	if err != nil || json.Unmarshal(content, &e) != nil || e.Verdict == 0 {
 		return

@@ -32,7 +32,9 @@ type Options struct {
 	Settings                          string
 	AllowHosts, AllowRead, AllowWrite []string
 	AllowEnv, Publish                 []string
-	Debug                             bool
+	Debug, Trace                      bool
+	Limits                            sandbox.Limits
+	Control                           *os.File // srt's --control-fd
 }
 
 // Run runs a command inside the boundary, and returns its exit code.
@@ -49,9 +51,15 @@ func Run(o Options) (int, error) {
 		return sandbox.ExitSetup, err
 	}
 	code := sandbox.ExitSetup
-	job, err := newJob(o, here, policy, start)
+	refused := newLedger(o, here)
+	job, err := newJob(o, here, policy, start, refused)
 	if err == nil {
+		stop := followHosts(o, here, policy, job)
 		code, err = box.Run(job)
+		stop()
+		for _, line := range refused.summary(code) {
+			report.Say(os.Stderr, line)
+		}
 	}
 	if start.Finish != nil {
 		err = errors.Join(err, start.Finish())
@@ -67,10 +75,14 @@ func loadPolicy(o Options) (Place, *settings.Policy, error) {
 	if err := here.Workspace.Check(here.Home); err != nil {
 		return here, nil, err
 	}
+	policy, err := o.policy(here)
+	return here, policy, err
+}
+
+func (o Options) policy(here Place) (*settings.Policy, error) {
 	load := here.Options
 	load.Settings, load.AllowHosts, load.AllowRead, load.AllowWrite = o.Settings, o.AllowHosts, o.AllowRead, o.AllowWrite
-	policy, err := settings.Load(load)
-	return here, policy, err
+	return settings.Load(load)
 }
 
 // prepareAgent asks a known agent how it is to be started.
@@ -95,7 +107,7 @@ func prepareAgent(argv []string, here Place, policy *settings.Policy) (agent.Lau
 	return start, err
 }
 
-func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch) (sandbox.Job, error) {
+func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, refused *ledger) (sandbox.Job, error) {
 	// The plan can guard only what exists. If we cannot make these, neither can the inside.
 	dirs := here.Options.Dirs
 	for _, dir := range []string{dirs.OwnConfig(), dirs.OwnState(), dirs.OwnCache()} {
@@ -107,9 +119,8 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch) 
 	if err != nil {
 		return sandbox.Job{}, err
 	}
-	plan, err := boundary.Build(boundary.Request{
-		Host: host, Policy: policy, Workspace: here.Workspace, Program: start.Argv[0], Needs: needs,
-	})
+	request := boundary.Request{Host: host, Policy: policy, Workspace: here.Workspace, Program: start.Argv[0], Needs: needs}
+	plan, err := boundary.Build(request)
 	if err != nil {
 		return sandbox.Job{}, err
 	}
@@ -124,23 +135,19 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch) 
 	for _, notice := range slices.Concat(policy.Notices, start.Notices, plan.Notices) {
 		notify(notice)
 	}
-	known, _ := all.ByProgram(o.Argv)
-	refused := &refusals{here: here, agent: known.Name, seen: map[proxy.Refusal]bool{}}
-	config := proxy.Config{Network: network, Env: host.Env, Refused: refused.record}
+	refused.request, refused.plan = request, plan
+	config := proxy.Config{Network: network, Env: host.Env, Refused: refused.host}
 	if o.Debug {
 		describe(plan, network)
-		config.Refused = func(r proxy.Refusal) {
-			report.Say(os.Stderr, r.Error())
-			refused.record(r)
-		}
 	}
 	return sandbox.Job{
 		Plan: plan, Argv: start.Argv, Cwd: here.Workspace.Cwd,
 		Network: network, Proxy: proxy.New(config), Published: published,
-		Inbox:    (&hook.Inbox{Dirs: dirs, Project: here.Workspace.Root}).Serve,
+		Inbox:    (&hook.Inbox{Dirs: dirs, Project: here.Workspace.Root, Explain: refused.answer}).Serve,
 		Layers:   filepath.Join(here.Workspace.CacheDir(host.Dirs), "layers"),
 		HostProc: policy.Sandbox.WeakerNested,
-		Notify:   notify,
+		Limits:   o.Limits, Trace: o.Trace, Lock: filepath.Join(dirs.OwnState(), "lock"),
+		Notify: notify, Report: refused.incident,
 	}, nil
 }
 

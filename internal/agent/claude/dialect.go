@@ -13,7 +13,7 @@ import (
 func dialect() agent.Dialect {
 	return agent.Dialect{
 		MCP:  guard.MCPNames{Prefix: "mcp__", Separator: "__"},
-		Tool: Tool, Read: readCall, Reply: agent.Reply{Prompts: true, Encode: agent.PreToolUse},
+		Tool: Tool, Read: readCall, Reply: agent.Reply{Prompts: true, Encode: agent.PreToolUse, Note: agent.AddContext},
 	}
 }
 

@@ -46,7 +46,7 @@ func hookSettings(r agent.Run, trusted, managed []scope) (agent.Object, []bounda
 		}
 	}
 	settings, _ := in.WithEntry(agent.Object{"disableAllHooks": agent.Encode(false), "env": env.JSON()}, in.Entry(binary))
-	return settings, shares
+	return in.WithAfter(settings, in.Entry(binary)), shares
 }
 
 // managedNotices says if an administrator's settings keep the hook from running.

@@ -17,6 +17,7 @@ func Installer() agent.Installer {
 		Name: "claude", Title: "Claude Code",
 		Dir:  func(r agent.Run) string { return r.Dir("CLAUDE_CONFIG_DIR", filepath.Join(r.Dirs.Home, ".claude")) },
 		File: "settings.json", Local: filepath.Join(".claude", "settings.local.json"), Event: "PreToolUse",
+		After: []string{"PostToolUse", "PostToolUseFailure"},
 		Entry: func(binary string) jsontext.Value {
 			return fmt.Appendf(nil, `{"matcher":"*","hooks":[{"type":"command","command":%s,"timeout":%d,"onFailure":"block"}]}`,
 				agent.Quote(agent.HookCommand(binary, "claude")), agent.HookTimeout)

@@ -18,7 +18,7 @@ func dialect() agent.Dialect {
 		MCP:   guard.MCPNames{Prefix: "mcp__", Separator: "__"},
 		Tool:  Tool,
 		Read:  func(payload agent.Object, _ xdg.Env) (agent.Call, error) { return agent.ReadCall(payload, Tool) },
-		Reply: agent.Reply{Encode: agent.PreToolUse},
+		Reply: agent.Reply{Encode: agent.PreToolUse, Note: agent.AddContext},
 	}
 }
 

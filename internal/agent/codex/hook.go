@@ -12,8 +12,10 @@ import (
 	"toerail/internal/agent"
 )
 
+const beforeEvent = "pre_tool_use"
+
 // addHook writes the stand-in's hooks.json, and returns the flags that switch
-// hooks on and approve this one alone. Flags outrank a project's settings.
+// hooks on and approve toerail's alone. Flags outrank a project's settings.
 func addHook(r agent.Run, f *agent.Folder, l *agent.Launch) ([]string, error) {
 	if slices.Contains(agent.FlagValues(r.Argv[1:], "--disable"), "hooks") {
 		return nil, agent.SkipsHook("--disable hooks")
@@ -24,12 +26,13 @@ func addHook(r agent.Run, f *agent.Folder, l *agent.Launch) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := fmt.Sprintf(`={enabled=true,trusted_hash="sha256:%x"}`, ApprovalHash(entry))
 	resolved, _ := filepath.EvalSymlinks(f.Outside) // if it exists, Codex may know it by that name
 	var states []string
 	for _, dir := range slices.Compact([]string{f.Outside, resolved}) {
-		if dir != "" {
-			states = append(states, string(agent.Quote(fmt.Sprintf("%s:pre_tool_use:%d:0", filepath.Join(dir, in.File), at)))+state)
+		for i, event := range []string{"post_tool_use", beforeEvent} {
+			if key := agent.Quote(fmt.Sprintf("%s:%s:%d:0", filepath.Join(dir, in.File), event, at[i])); dir != "" {
+				states = append(states, fmt.Sprintf(`%s={enabled=true,trusted_hash="sha256:%x"}`, key, approvalHash(event, entry)))
+			}
 		}
 	}
 	return []string{"-c", "features.hooks=true", "-c", "hooks.state={" + strings.Join(states, ",") + "}"}, nil
@@ -37,10 +40,12 @@ func addHook(r agent.Run, f *agent.Folder, l *agent.Launch) ([]string, error) {
 
 // ApprovalHash is what Codex saves when the user approves an entry with one
 // hook: the hash of the entry as canonical JSON, with its defaults filled in.
-func ApprovalHash(entry jsontext.Value) [sha256.Size]byte {
+func ApprovalHash(entry jsontext.Value) [sha256.Size]byte { return approvalHash(beforeEvent, entry) }
+
+func approvalHash(event string, entry jsontext.Value) [sha256.Size]byte {
 	group, _ := agent.ParseObject(entry)                                    // our own
 	hook, _ := agent.ParseObject(group["hooks"][1 : len(group["hooks"])-1]) // the list's only member
 	hook["async"] = agent.Encode(false)
-	group["event_name"], group["hooks"] = agent.Quote("pre_tool_use"), agent.Encode([]jsontext.Value{hook.JSON()})
+	group["event_name"], group["hooks"] = agent.Quote(event), agent.Encode([]jsontext.Value{hook.JSON()})
 	return sha256.Sum256(group.JSON())
 }

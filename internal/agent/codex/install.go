@@ -16,7 +16,7 @@ func Installer() agent.Installer {
 	return agent.Installer{
 		Name: "codex", Title: "Codex",
 		Dir:  func(r agent.Run) string { return r.Dir("CODEX_HOME", filepath.Join(r.Dirs.Home, ".codex")) },
-		File: "hooks.json", Event: "PreToolUse", NoBOM: true, Off: hooksOff,
+		File: "hooks.json", Event: "PreToolUse", After: []string{"PostToolUse"}, NoBOM: true, Off: hooksOff,
 		Step: "start codex and approve the hook under /hooks: until then Codex skips it, silently",
 		Entry: func(binary string) jsontext.Value {
 			command := agent.HookCommand(binary, "codex")

@@ -13,7 +13,7 @@ import (
 func dialect() agent.Dialect {
 	return agent.Dialect{
 		MCP:  guard.MCPNames{Separator: "-"},
-		Tool: Tool, Read: readCall, Reply: agent.Reply{Prompts: true, Encode: reply},
+		Tool: Tool, Read: readCall, Reply: agent.Reply{Prompts: true, Encode: reply, Note: note},
 	}
 }
 
@@ -21,6 +21,8 @@ func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {
 	tool, err := Tool(payload.Text("toolName"), payload["toolArgs"], payload.Text("cwd"))
 	return agent.Call{Tool: tool, Session: payload.Text("sessionId")}, err
 }
+
+func note(_, message string) agent.Object { return reply(verdict.Warn, message) }
 
 func reply(level verdict.Level, message string) agent.Object {
 	if level == verdict.Warn {

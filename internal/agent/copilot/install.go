@@ -16,7 +16,7 @@ func Installer() agent.Installer {
 	return agent.Installer{
 		Name: "copilot", Title: "Copilot CLI",
 		Dir:  func(r agent.Run) string { return r.Dir("COPILOT_HOME", filepath.Join(r.Dirs.Home, ".copilot")) },
-		File: filepath.Join("hooks", "toerail.json"), Event: "preToolUse", Versioned: true,
+		File: filepath.Join("hooks", "toerail.json"), Event: "preToolUse", After: []string{"postToolUse", "postToolUseFailure"}, Versioned: true,
 		Local: filepath.Join(".github", "hooks", "toerail.local.json"), Off: hooksOff,
 		Entry: func(binary string) jsontext.Value {
 			entry := fmt.Appendf(nil, `{"type":"command","bash":%s`, agent.Quote(agent.HookCommand(binary, "copilot")))

@@ -18,7 +18,7 @@ import (
 func dialect() agent.Dialect {
 	return agent.Dialect{
 		MCP:  guard.MCPNames{Prefix: "MCP:"},
-		Tool: Tool, Read: readCall, Reply: agent.Reply{Silence: "{}\n", Encode: reply},
+		Tool: Tool, Read: readCall, Reply: agent.Reply{Silence: "{}\n", Encode: reply, Note: note},
 	}
 }
 
@@ -34,6 +34,10 @@ func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {
 }
 
 // reply says all twice, as the CLI drops what is meant for the model.
+func note(_, message string) agent.Object {
+	return agent.Object{"additional_context": agent.Quote(message)}
+}
+
 func reply(level verdict.Level, message string) agent.Object {
 	o := agent.Object{"user_message": agent.Quote(message), "agent_message": agent.Quote(message)}
 	if level != verdict.Warn {

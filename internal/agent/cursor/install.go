@@ -14,7 +14,7 @@ func Installer() agent.Installer {
 	return agent.Installer{
 		Name: "cursor", Title: "Cursor",
 		Dir:  func(r agent.Run) string { return filepath.Join(r.Dirs.Home, ".cursor") },
-		File: "hooks.json", Event: "preToolUse", Versioned: true, NoLinks: true,
+		File: "hooks.json", Event: "preToolUse", After: []string{"postToolUse"}, Versioned: true, NoLinks: true,
 		Entry: func(binary string) jsontext.Value {
 			return fmt.Appendf(nil, `{"command":%s,"timeout":%d,"failClosed":true}`,
 				agent.Quote(agent.HookCommand(binary, "cursor")), agent.HookTimeout)

@@ -15,7 +15,7 @@ import (
 func dialect() agent.Dialect {
 	return agent.Dialect{
 		MCP:  guard.MCPNames{Prefix: "mcp_", Separator: "_"},
-		Tool: Tool, Read: readCall, Reply: agent.Reply{Encode: reply},
+		Tool: Tool, Read: readCall, Reply: agent.Reply{Encode: reply, Note: agent.AddContext},
 	}
 }
 

@@ -17,7 +17,7 @@ func withHook(settings agent.Object) agent.Object {
 	}
 	named := fmt.Appendf(nil, `"name":"toerail-%s","type":`, rand.Text()[:10])
 	settings, _ = in.WithEntry(settings, bytes.Replace(in.Entry(agent.InsideBinary), []byte(`"type":`), named, 1))
-	return settings.Overlay(agent.Nested(agent.Encode(true), "hooksConfig", "enabled"))
+	return in.WithAfter(settings, in.Entry(agent.InsideBinary)).Overlay(agent.Nested(agent.Encode(true), "hooksConfig", "enabled"))
 }
 
 // unwanted names what a file that outranks the user's may not say: that each

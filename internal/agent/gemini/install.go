@@ -14,7 +14,7 @@ func Installer() agent.Installer {
 	return agent.Installer{
 		Name: "gemini", Title: "Gemini CLI",
 		Dir:  func(r agent.Run) string { return filepath.Join(r.Dir("GEMINI_CLI_HOME", r.Dirs.Home), ".gemini") },
-		File: settingsName, Event: "BeforeTool", Comments: true, NoBOM: true, Off: hooksOff,
+		File: settingsName, Event: "BeforeTool", After: []string{"AfterTool"}, Comments: true, NoBOM: true, Off: hooksOff,
 		Entry: func(binary string) jsontext.Value {
 			const milliseconds = agent.HookTimeout * 1000
 			return fmt.Appendf(nil, `{"matcher":".*","hooks":[{"type":"command","command":%s,"timeout":%d}]}`,

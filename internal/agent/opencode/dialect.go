@@ -17,7 +17,7 @@ func dialect() agent.Dialect {
 		MCP:   guard.MCPNames{Separator: "_"},
 		Tool:  Tool,
 		Read:  readCall,
-		Reply: agent.Reply{Encode: reply},
+		Reply: agent.Reply{Encode: reply, Note: note},
 	}
 }
 
@@ -25,6 +25,8 @@ func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {
 	tool, err := Tool(payload.Text("tool"), payload["args"], payload.Text("cwd"))
 	return agent.Call{Tool: tool, Session: payload.Text("sessionID"), Project: payload.Text("cwd")}, err
 }
+
+func note(_, message string) agent.Object { return reply(verdict.Warn, message) }
 
 func reply(level verdict.Level, message string) agent.Object {
 	return agent.Object{"decision": agent.Quote(level.String()), "reason": agent.Quote(message)}

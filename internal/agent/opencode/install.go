@@ -38,7 +38,12 @@ export const Toerail = async ({ directory }) => {
       if (decision === "warn") notes.set(callID, reason)
       else if (decision !== "pass") throw new Error(reason)
     },
-    "tool.execute.after": async ({ callID }, result) => {
+    "tool.execute.after": async ({ tool, callID, args }, result) => {
+      if (process.env.TOERAIL_BOUNDARY && typeof result?.output === "string") {
+        const call = { hook_event_name: "PostToolUse", tool, args, cwd: directory, tool_response: result.output }
+        const { reason } = JSON.parse((await judge(call).catch(() => "")).trim() || "{}")
+        if (reason) result.output += "\n\n" + reason
+      }
       if (notes.has(callID) && typeof result?.output === "string") result.output += "\n\n" + notes.get(callID)
       notes.delete(callID)
     },

@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"toerail/internal/testbed"
+)
+
+func TestRefusalsAreSummedUpAfterFailureOnly(t *testing.T) {
+	f := testbed.New(t)
+	testbed.Need(t, "curl")
+	f.Write(".toerail.json", "{\"sandbox\":\n{\"network\":{\"deniedDomains\":[\"denied.test\"]}}}")
+	const script = `for i in 1 2; do curl -s http://new.test/; curl -s http://denied.test/; echo >~/out; mkdir ~/__pycache__; done 2>/dev/null; `
+	wantQuietSuccess(t, f.Inside(script+"true"), "")
+	got := f.Inside(script + "false")
+	for text, count := range map[string]int{
+		"toerail allow new.test:80\n": 1, "toerail allow --write ~/out\n": 1, ".toerail.json:2": 1, "allow denied.test": 0, "__pycache__": 0,
+	} {
+		if strings.Count(got.Stderr, text) != count {
+			t.Errorf("want %q %d times: %v", text, count, got)
+		}
+	}
+	if log := f.Must(f.Command("log")); !strings.Contains(log, "toerail allow --write ~/out") || !strings.Contains(log, "toerail allow new.test:80") {
+		t.Errorf("the journal: %s", log)
+	}
+	if got := f.Inside("false"); got.Stderr != "" {
+		t.Errorf("with nothing refused: %v", got)
+	}
+}
+
+func TestRefusedReadsAreExplainedUnderTrace(t *testing.T) {
+	f := testbed.New(t)
+	f.Write("~/notes.txt", "kept")
+	f.Write("read.sh", "#!/bin/sh\ncat ~/missing.txt ~/notes.txt\n")
+	followAdvice(t, f, f.Inside("./read.sh", "--trace"), "toerail allow ~/notes.txt")
+	if got := f.Inside("./read.sh"); got.Stdout != "kept" {
+		t.Error(got)
+	}
+}
+
+func TestRefusedCheckoutSaysWhatToDo(t *testing.T) {
+	f := testbed.New(t)
+	for _, branch := range []string{"old", "new"} {
+		f.Git("checkout", "-qb", branch)
+		f.Write(".envrc", branch)
+		f.Git("add", ".envrc")
+		f.Git("commit", "-qm", branch)
+	}
+	if got := f.Inside("git checkout old"); !strings.Contains(got.Stderr, "`git restore -- ./.envrc`") || f.Read(".envrc") != "new" {
+		t.Fatal(got)
+	}
+	if f.Git("restore", "--", "./.envrc"); f.Read(".envrc") != "old" {
+		t.Error("the advice did not finish the checkout")
+	}
+}
+
+func TestRefusalsReachRealAgents(t *testing.T) {
+	for _, h := range hookedAgents() {
+		t.Run(h.program, func(t *testing.T) {
+			s := newStory(t, h.driver, nil)
+			s.Write("~/notes.txt", "kept")
+			if m := s.play(s.confined, slices.Concat(h.turn), "go", "echo fine"); m.Saw("toerail allow") {
+				t.Errorf("a call that worked was explained: %v", m.Results())
+			}
+			m := s.play(s.confined, slices.Concat(h.turn), "go", "curl -fsS http://new.test/", "cat ~/notes.txt", "touch ~/out")
+			for _, want := range []string{"toerail allow new.test:80", "toerail allow ~/notes.txt", "toerail allow --write ~/out"} {
+				if !m.Saw("to allow it: " + want) {
+					t.Errorf("the model was not told %q: %v", want, m.Results())
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,204 @@
+package launch
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"toerail/internal/pattern"
+	"toerail/internal/proxy"
+	"toerail/internal/sandbox"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+const (
+	maxControlLine = 4 << 20
+	reloadDeadline = 2 * time.Second
+	controlOrigin  = "--control-fd"
+)
+
+// hosts keeps a run's host lists up to date.
+type hosts struct {
+	options Options
+	here    Place
+	locked  bool
+	apply   func(settings.Network)
+
+	mu      sync.Mutex
+	network settings.Network
+}
+
+// followHosts hands the run's proxy what toerail allow and --control-fd say,
+// until stop is called. Nothing of it is on the way to the start.
+func followHosts(o Options, here Place, policy *settings.Policy, job sandbox.Job) (stop func()) {
+	h := &hosts{options: o, here: here, locked: policy.Locks.Hosts, apply: func(settings.Network) {}, network: job.Network}
+	if o.Control != nil {
+		go h.obey(o.Control)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		if err := h.listen(ctx); err != nil && o.Debug {
+			notify(verdict.Problem{What: "toerail allow cannot reach this run: " + err.Error()})
+		}
+	})
+	return func() { cancel(); listening.Wait() }
+}
+
+// runsDir holds a socket for each running boundary. Connecting to one only makes it read the user's files again.
+func (p Place) runsDir() string { return filepath.Join(p.Options.Dirs.OwnState(), "runs") }
+
+// socketIn names a socket within the length that the kernel takes, however deep its folder is.
+func socketIn(dir *os.File, name string) string {
+	if runtime.GOOS == "linux" {
+		return fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), name)
+	}
+	return filepath.Join(dir.Name(), name)
+}
+
+func (h *hosts) listen(ctx context.Context) error {
+	_ = os.Mkdir(h.here.runsDir(), 0o700) // opening it tells
+	dir, err := os.Open(h.here.runsDir())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = dir.Close() }()
+	listener, err := net.Listen("unix", socketIn(dir, rand.Text()[:12]))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }() // which removes the socket, while dir is still open
+	proxy.Accept(ctx, listener, func(conn net.Conn) {
+		if h.reload() {
+			_, _ = io.WriteString(conn, "+")
+		}
+	})
+	return nil
+}
+
+// reload adds the hosts that the user's own files have gained, and reports
+// whether there were any. What the workspace holds by now counts for nothing.
+func (h *hosts) reload() bool {
+	policy, err := h.options.policy(h.here)
+	if err != nil {
+		return false
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	allowed := slices.Clone(h.network.Allow)
+	for _, rule := range policy.Sandbox.Network.Allow {
+		if pattern.Within(rule.Origin.File, h.here.Options.Dirs.OwnConfig()) &&
+			!slices.ContainsFunc(allowed, func(r settings.HostRule) bool { return r.Host == rule.Host && r.Origin.File == rule.Origin.File }) {
+			allowed = append(allowed, rule)
+		}
+	}
+	if len(allowed) == len(h.network.Allow) {
+		return false
+	}
+	h.network.Allow = allowed
+	h.apply(h.network)
+	return true
+}
+
+// Announce has the running boundaries read the user's hosts again, and returns how many gained one.
+func (p Place) Announce() (reached int) {
+	dir, err := os.Open(p.runsDir())
+	if err != nil {
+		return 0
+	}
+	defer func() { _ = dir.Close() }()
+	names, _ := dir.Readdirnames(0)
+	for _, name := range names {
+		conn, err := net.DialTimeout("unix", socketIn(dir, name), reloadDeadline)
+		if err != nil {
+			if errors.Is(err, syscall.ECONNREFUSED) { // its run was killed
+				_ = os.Remove(filepath.Join(dir.Name(), name))
+			}
+			continue
+		}
+		_ = conn.SetDeadline(time.Now().Add(reloadDeadline))
+		if answer, _ := io.ReadAll(conn); len(answer) > 0 {
+			reached++
+		}
+		_ = conn.Close()
+	}
+	return reached
+}
+
+// obey takes srt's configurations, one to a line. A faulty one changes nothing.
+func (h *hosts) obey(control io.Reader) {
+	lines := bufio.NewScanner(control)
+	lines.Buffer(nil, maxControlLine)
+	origin := verdict.Origin{File: controlOrigin}
+	for lines.Scan() {
+		origin.Line++
+		if line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))); len(line) > 0 {
+			if err := h.replace(line, origin); err != nil {
+				notify(verdict.Problem{Origin: origin, What: "ignored: " + err.Error()})
+			}
+		}
+	}
+	if err := lines.Err(); err != nil {
+		notify(verdict.Problem{Origin: origin, What: "no more is read: " + err.Error()})
+	}
+}
+
+// replace puts a configuration's host lists in place of those of --settings, or of the one before.
+func (h *hosts) replace(line []byte, origin verdict.Origin) error {
+	var config struct {
+		Network struct {
+			Allow []string `json:"allowedDomains"`
+			Deny  []string `json:"deniedDomains"`
+		} `json:"network"`
+	}
+	if json.Unmarshal(line, &config) != nil || config.Network.Allow == nil {
+		return errors.New("it is not JSON with a list at network.allowedDomains")
+	}
+	if slices.Contains(config.Network.Allow, "*") {
+		return errors.New(`srt's format does not allow "*" in allowedDomains`)
+	}
+	if h.locked {
+		config.Network.Allow = nil
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	allow, errAllow := h.replaced(h.network.Allow, config.Network.Allow, origin)
+	deny, errDeny := h.replaced(h.network.Deny, config.Network.Deny, origin)
+	if err := errors.Join(errAllow, errDeny); err != nil {
+		return err
+	}
+	h.network.Allow, h.network.Deny = allow, deny
+	h.apply(h.network)
+	return nil
+}
+
+func (h *hosts) replaced(rules []settings.HostRule, texts []string, origin verdict.Origin) ([]settings.HostRule, error) {
+	given := filepath.Clean(h.options.Settings)
+	if !filepath.IsAbs(given) {
+		given = filepath.Join(h.here.Options.Cwd, given)
+	}
+	rules = slices.DeleteFunc(slices.Clone(rules), func(r settings.HostRule) bool { return r.Origin.File == controlOrigin || r.Origin.File == given })
+	for _, text := range texts {
+		host, err := pattern.ParseHost(text)
+		if err != nil {
+			return nil, err
+		}
+		rules = append(rules, settings.HostRule{Host: host, Origin: origin})
+	}
+	return rules, nil
+}

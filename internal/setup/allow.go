@@ -1,0 +1,245 @@
+package setup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"toerail/internal/agent"
+	"toerail/internal/boundary"
+	"toerail/internal/jsonedit"
+	"toerail/internal/launch"
+	"toerail/internal/pattern"
+	"toerail/internal/proxy"
+	"toerail/internal/realpath"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+const keyHosts = "sandbox.network.allowedDomains"
+
+// Grant is one entry that widens the boundary.
+type Grant struct {
+	Key    string
+	Target string // a host pattern, or an absolute path
+	Folder bool   // if the path has to be made
+}
+
+// IsHost reports whether the grant counts in running boundaries too.
+func (g Grant) IsHost() bool { return g.Key == keyHosts }
+
+func (g Grant) String() string {
+	switch g.Key {
+	case boundary.KeyAllowRead:
+		return "reading " + g.Target
+	case boundary.KeyAllowWrite:
+		return "writing " + g.Target
+	case boundary.KeySockets:
+		return "the socket " + g.Target
+	}
+	return "the host " + g.Target
+}
+
+// value is the grant as the policy spells it.
+func (g Grant) value() string {
+	if g.IsHost() {
+		return g.Target
+	}
+	return EscapeGlob(filepath.ToSlash(g.Target))
+}
+
+// EscapeGlob makes a path stand for itself alone in a policy's lists.
+func EscapeGlob(path string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(path)
+}
+
+// ReadGrant takes what a person typed for a host, a port of this machine, a path or a socket.
+func ReadGrant(here launch.Place, text string, write bool) (Grant, error) {
+	if write || filepath.IsAbs(text) || strings.HasPrefix(text, ".") || strings.HasPrefix(text, "~") {
+		return pathGrant(here, text, write)
+	}
+	if strings.Contains(text, "://") {
+		if host, ok := hostOfURL(text); ok {
+			return Grant{Key: keyHosts, Target: host}, nil
+		}
+		return Grant{}, &verdict.Problem{What: "that is no http or https URL", Remedy: "give HOST:PORT"}
+	}
+	if text != "" && strings.Trim(text, "0123456789") == "" {
+		text = "localhost:" + text
+	}
+	host, err := pattern.ParseHost(text)
+	_, missing := os.Lstat(text)
+	switch {
+	case text != "" && err != nil && (missing == nil || strings.Contains(text, "/")):
+		return pathGrant(here, text, false)
+	case err != nil:
+		return Grant{}, err
+	case missing == nil && host.Port == 0: // the inside may have made that file
+		return Grant{}, &verdict.Problem{What: text + " could be a host or a file", Remedy: fmt.Sprintf("write ./%s, or %[1]s:443", text)}
+	}
+	return Grant{Key: keyHosts, Target: host.String()}, nil
+}
+
+func pathGrant(here launch.Place, text string, write bool) (Grant, error) {
+	path := text
+	if text == "~" || strings.HasPrefix(text, "~/") {
+		path = filepath.Join(here.Home, text[1:])
+	} else if !filepath.IsAbs(text) {
+		path = filepath.Join(here.Workspace.Cwd, text)
+	}
+	place := realpath.Resolver{}.Resolve(filepath.Clean(path))
+	planted := slices.ContainsFunc(place.Links, func(l realpath.Link) bool { return pattern.Within(l.Path, here.Workspace.Root) })
+	g := Grant{Key: boundary.KeyAllowRead, Target: filepath.Clean(path), Folder: strings.HasSuffix(text, "/")}
+	switch {
+	case planted:
+		return g, &verdict.Problem{
+			What:   fmt.Sprintf("%s leads to %s, through a link that the inside can change", text, place.Path),
+			Remedy: "if you mean it, allow that path by its own name",
+		}
+	case !place.Exists && !write:
+		return g, &verdict.Problem{What: path + " does not exist"}
+	case place.Kind == fs.ModeSocket:
+		g.Key = boundary.KeySockets
+	case write:
+		g.Key = boundary.KeyAllowWrite
+	}
+	return g, nil
+}
+
+// Allow adds grants to the user's file for this project, or for all, and returns
+// that file. If one of them would not count, nothing is changed.
+func Allow(here launch.Place, grants []Grant, global bool) (path string, err error) {
+	path = "" //AF
+	if global {
+		path = filepath.Join(here.Options.Dirs.OwnConfig(), "policy.json")
+	} else if here.Workspace.Check(here.Home) != nil {
+		return path, &verdict.Problem{What: here.Workspace.Root + " is not a project", Remedy: "change to one, or pass --global"}
+	}
+	if _, err := settings.Load(here.Options); err != nil {
+		return path, err
+	}
+	state := here.Options.Dirs.OwnState()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.MkdirAll(state, 0o700)); err != nil {
+		return path, err
+	}
+	lock := flock.New(filepath.Join(state, "allow.lock"))
+	if err := lock.Lock(); err != nil {
+		return path, err
+	}
+	defer func() { _ = lock.Unlock() }()
+	before, err := jsonedit.Read(path)
+	if err != nil {
+		return path, err
+	}
+	content, err := withGrants(before, grants)
+	if err != nil {
+		return path, fmt.Errorf("updating %s: %w", path, err)
+	}
+	if err := before.Replace(content, 0o600); err != nil {
+		return path, err
+	}
+	made, err := makeMissing(grants, here.Workspace.Root)
+	if err = cmp.Or(err, inForce(here, path, grants)); err != nil {
+		for _, name := range slices.Backward(made) {
+			_ = os.Remove(name) // still empty
+		}
+		after, errRead := jsonedit.Read(path)
+		return path, errors.Join(err, errRead, after.Replace(before.Content, 0o600))
+	}
+	return path, nil
+}
+
+func withGrants(file jsonedit.File, grants []Grant) ([]byte, error) {
+	doc, err := jsonedit.Parse(file.Content)
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range grants {
+		if _, err := doc.Add(strings.Split(g.Key, "."), agent.Quote(g.value())); err != nil {
+			return nil, err
+		}
+	}
+	return doc.Bytes(), file.Writable()
+}
+
+// makeMissing makes the paths that are to be written, as only what exists can be
+// opened outside the workspace.
+func makeMissing(grants []Grant, workspace string) (made []string, err error) {
+	for _, g := range grants {
+		if g.Key != boundary.KeyAllowWrite || pattern.Within(g.Target, workspace) {
+			continue
+		}
+		var missing []string
+		for path := g.Target; ; path = filepath.Dir(path) {
+			if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+				break
+			}
+			missing = append(missing, path)
+		}
+		for _, path := range slices.Backward(missing) {
+			if path == g.Target && !g.Folder {
+				err = os.WriteFile(path, nil, 0o666)
+			} else {
+				err = os.Mkdir(path, 0o777)
+			}
+			if err != nil {
+				return made, err
+			}
+			made = append(made, path)
+		}
+	}
+	return made, nil
+}
+
+// inForce checks with the boundary's own logic that each grant opens what it names.
+func inForce(here launch.Place, file string, grants []Grant) error {
+	policy, err := settings.Load(here.Options)
+	if err != nil {
+		return err
+	}
+	view := boundary.Look(boundary.Request{Host: boundary.Observe(here.Options.Dirs, here.Options.Env), Policy: policy, Workspace: here.Workspace})
+	for _, g := range grants {
+		refuse := func(why string, origin verdict.Origin) error {
+			return &verdict.Problem{Origin: origin, What: fmt.Sprintf("cannot allow %s: %s", g, why)}
+		}
+		for _, e := range policy.Entries {
+			if e.Origin.File == file && e.Key == g.Key && e.Value == g.value() && e.Ignored != "" {
+				return refuse(e.Ignored, verdict.Origin{})
+			}
+		}
+		if g.IsHost() {
+			if r := g.refusal(policy); r != nil && r.Allow == "" {
+				return refuse(r.Reason, r.Origin)
+			}
+			continue
+		}
+		use := boundary.Reading
+		if g.Key == boundary.KeyAllowWrite {
+			use = boundary.Writing
+		}
+		if a := view.Access(g.Target, use); !a.Allowed {
+			return refuse("it stays "+launch.Reason(a, use), a.Step.Origin)
+		}
+	}
+	return nil
+}
+
+// refusal is the policy's answer for a grant's host.
+func (g Grant) refusal(policy *settings.Policy) *proxy.Refusal {
+	host, err := pattern.ParseHost(g.Target)
+	if err != nil || host.Wildcard {
+		return nil
+	}
+	if host.Addr.IsValid() {
+		host.Name = host.Addr.String()
+	}
+	_, refusal := proxy.Query(policy.Sandbox.Network, host.Name, host.Port)
+	return refusal
+}
