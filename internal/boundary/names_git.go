@@ -53,7 +53,8 @@ func (n *Names) judgeGit(path string, kind fs.FileMode) Ruling {
 	}
 	dir, name := parentOf(path), strings.ToLower(filepath.Base(path))
 	switch {
-	case kind == fs.ModeSymlink && inDotGit(path):
+	case kind == fs.ModeSymlink && inDotGit(path) && !linkProbe(name):
+		// Git outside would also write through it.
 		return refusal(detailPointer)
 	case n.inHooks(path) && (kind != 0 || !strings.HasSuffix(name, ".sample")):
 		return refusal(detailHook)
@@ -83,6 +84,9 @@ func (n *Names) judgeGit(path string, kind fs.FileMode) Ruling {
 	}
 	return r
 }
+
+// linkProbe reports whether name is one under which git tries whether links work.
+func linkProbe(name string) bool { return len(name) == len("tXXXXXX") && name[0] == 't' }
 
 // inHooks reports whether path lies below a git folder's hooks.
 func (n *Names) inHooks(path string) bool {

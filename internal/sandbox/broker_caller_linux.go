@@ -166,15 +166,20 @@ type entry struct {
 	name string // with any slashes that followed it
 	path string // free of links
 
+	kind   fs.FileMode
+	exists bool
+
 	nameless bool // dir is itself a file that has no name, and path is where it had one
 }
 
 func (e entry) close() { closeFD(e.dir) }
 
-func (e entry) kind() (fs.FileMode, bool) {
+// look returns the entry with what is there now.
+func (e entry) look() entry {
 	var st unix.Stat_t
 	err := unix.Fstatat(e.dir, strings.TrimRight(e.name, "/"), &st, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH)
-	return kindFor(st.Mode), err == nil
+	e.kind, e.exists = kindFor(st.Mode), err == nil
+	return e
 }
 
 func kindFor(mode uint32) fs.FileMode {
@@ -223,11 +228,13 @@ func (b *broker) find(c *call, dir int, name string, follow bool) (entry, bool) 
 			}
 			continue
 		}
-		target, isLink := b.readlink(e.dir, strings.TrimRight(e.name, "/"))
-		if !isLink || c.resolve&unix.RESOLVE_NO_SYMLINKS != 0 {
+		if e.kind != fs.ModeSymlink || c.resolve&unix.RESOLVE_NO_SYMLINKS != 0 {
 			return e, true
 		}
-		e.close()
+		target, ok := b.readlink(e.dir, strings.TrimRight(e.name, "/"))
+		if e.close(); !ok {
+			break
+		}
 		if name = target + e.name[len(strings.TrimRight(e.name, "/")):]; !path.IsAbs(target) {
 			name = folder + name
 		}
@@ -270,7 +277,7 @@ func (b *broker) findFolder(c *call, base int, folder, name string) (entry, bool
 		closeFD(dir)
 		return entry{}, false
 	}
-	return entry{dir: dir, name: name, path: path.Join(parent, name)}, true
+	return entry{dir: dir, name: name, path: path.Join(parent, name)}.look(), true
 }
 
 // findNameless opens a file that was deleted or made with O_TMPFILE, through its link in /proc.
@@ -289,7 +296,7 @@ func (b *broker) findNameless(link, text string) (entry, bool) {
 		closeFD(fd)
 		return entry{}, false
 	}
-	return entry{dir: fd, path: was, nameless: true}, true
+	return entry{dir: fd, path: was, exists: true, nameless: true}, true
 }
 
 func (c *call) use() boundary.Use {

@@ -166,7 +166,7 @@ func (b *broker) flush(all bool) {
 		memory := os.NewFile(uintptr(s.memory), s.name)
 		defer memory.Close()
 		content, _ := io.ReadAll(io.NewSectionReader(memory, 0, maxVetted)) // what is read is what is vetted
-		if _, exists := s.kind(); !exists {
+		if !s.look().exists {
 			return true
 		}
 		if wrong := b.names.Vet(s.path, content, nil); wrong != "" {

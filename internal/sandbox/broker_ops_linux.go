@@ -52,7 +52,7 @@ func (b *broker) create(c *call) reply {
 		return reply{}
 	}
 	defer e.close()
-	if _, exists := e.kind(); exists || !e.plain() || !b.inCharge(e.path, boundary.Writing) {
+	if e.exists || !e.plain() || !b.inCharge(e.path, boundary.Writing) {
 		return reply{}
 	}
 	kind, do := fs.ModeSymlink, func() error { return unix.Symlinkat(c.old, e.dir, e.name) }
@@ -81,7 +81,7 @@ func (b *broker) open(c *call) reply {
 		return reply{}
 	}
 	defer e.close()
-	kind, exists := e.kind()
+	kind, exists := e.kind, e.exists
 	switch {
 	case c.use() == boundary.Reading:
 		if step, _ := b.at(e.path); step.Kind == boundary.Mask || step.Kind == boundary.Hide && !exists {
@@ -192,13 +192,13 @@ func (b *broker) move(c *call) reply {
 		return reply{}
 	}
 	defer to.close()
-	kind, exists := from.kind()
+	kind, exists := from.kind, from.exists
 	if !exists || !to.plain() || !from.plain() && !from.nameless || !b.inCharge(to.path, boundary.Writing) || !link && !b.inCharge(from.path, boundary.Removing) {
 		return reply{}
 	}
 	r := b.permitMove(from, to, kind, link)
-	if other, exists := to.kind(); !link && c.flags&unix.RENAME_EXCHANGE != 0 && exists && !r.Refused {
-		back := b.permitMove(to, from, other, false)
+	if !link && c.flags&unix.RENAME_EXCHANGE != 0 && to.exists && !r.Refused {
+		back := b.permitMove(to, from, to.kind, false)
 		r.Refused = back.Refused || back.Vet || r.Vet
 	}
 	switch {
@@ -244,7 +244,7 @@ func (b *broker) advise(c *call) reply {
 		return reply{}
 	}
 	defer e.close()
-	if _, exists := e.kind(); exists != (c.op == opUnlink) || !b.inCharge(e.path, c.use()) {
+	if e.exists != (c.op == opUnlink) || !b.inCharge(e.path, c.use()) {
 		return reply{}
 	}
 	if b.names.Protected(e.path) || c.op == opBind && b.names.Judge(e.path, fs.ModeSocket).Refused {
