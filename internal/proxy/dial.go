@@ -64,7 +64,7 @@ func (p *Proxy) permitted(t target, addrs []netip.Addr) ([]netip.Addr, error) {
 			return nil, fmt.Errorf("listing this machine's addresses: %w", err)
 		}
 	}
-	kept, refusal := p.policy.sift(t, addrs, own)
+	kept, refusal := p.policy.Load().sift(t, addrs, own)
 	if refusal != nil {
 		return nil, refusal
 	}

@@ -81,9 +81,9 @@ func (p *Proxy) standIn(question dnsmessage.Question) (netip.Addr, bool) {
 	if name == localhost {
 		return Loopbacks()[0], true
 	}
-	refusal := p.policy.check(target{host: name})
+	refusal := p.policy.Load().check(target{host: name})
 	if refusal == nil {
-		return p.names.address(name, p.policy.Allow), true
+		return p.names.address(name, p.policy.Load().Allow), true
 	}
 	// Servers and test runners expect to find the machine that they run on.
 	if own, _ := os.Hostname(); strings.EqualFold(own, name) || strings.HasSuffix(name, "."+localhost) {

@@ -117,7 +117,7 @@ func (s *session) checkAuthority(t target, authority, where string) error {
 	if err != nil {
 		return err
 	}
-	if refusal := s.policy.checkName(t, s.named(named).host, where); refusal != nil {
+	if refusal := s.policy.Load().checkName(t, s.named(named).host, where); refusal != nil {
 		return refusal
 	}
 	return nil

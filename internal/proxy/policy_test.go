@@ -113,7 +113,7 @@ func TestRefusalsSayWhyAndResolveNothing(t *testing.T) {
 	w := newWorld(t, config, website)
 	ask := func(text string) string { return exchange(connectTo(t, w.proxyPlace), text) }
 
-	contains(t, ask(get("http://b.test/", "b.test")), "403", "--allow-host b.test:80")
+	contains(t, ask(get("http://b.test/", "b.test")), "403", "toerail allow b.test:80")
 	reply := ask("CONNECT BAD.a.test.:443 HTTP/1.1\r\n\r\n")
 	contains(t, reply, "403", "bad.a.test:443", "policy.json:2", "use the mirror")
 	lacks(t, reply, "--allow-host")

@@ -14,6 +14,8 @@ import (
 	"net"
 	"net/netip"
 	"strconv"
+	"sync"
+	"sync/atomic"
 
 	"toerail/internal/settings"
 	"toerail/internal/verdict"
@@ -44,7 +46,7 @@ type Refusal struct {
 func (r *Refusal) Error() string {
 	text := fmt.Sprintf("%s is refused: %s (%s)", target{r.Host, r.Port}, r.Reason, r.Origin)
 	if r.Allow != "" {
-		text += "; to open it, run toerail with --allow-host " + r.Allow
+		text += "; to open it, the user can run: toerail allow " + r.Allow
 	}
 	return text
 }
@@ -52,8 +54,12 @@ func (r *Refusal) Error() string {
 // Proxy enforces one network policy.
 type Proxy struct {
 	config Config
-	policy policy
+	policy atomic.Pointer[policy]
 	names  nameTable
+
+	updating sync.Mutex
+	updated  bool
+	follower func(settings.Network)
 }
 
 // New returns a proxy that has not yet touched the network.
@@ -70,7 +76,29 @@ func New(config Config) *Proxy {
 	if config.OwnAddresses == nil {
 		config.OwnAddresses = ownAddresses
 	}
-	return &Proxy{config: config, policy: policy(config.Network)}
+	p := &Proxy{config: config}
+	p.policy.Store((*policy)(&config.Network))
+	return p
+}
+
+// Update replaces the policy. It holds for every later lookup and connection.
+func (p *Proxy) Update(network settings.Network) {
+	p.updating.Lock()
+	defer p.updating.Unlock()
+	p.policy.Store((*policy)(&network))
+	if p.updated = true; p.follower != nil {
+		p.follower(network)
+	}
+}
+
+// Follow has Update call follower, and wait for it. An update that came sooner is passed on now.
+func (p *Proxy) Follow(follower func(settings.Network)) {
+	p.updating.Lock()
+	defer p.updating.Unlock()
+	p.follower = follower
+	if now := p.policy.Load(); p.updated {
+		follower(settings.Network(*now))
+	}
 }
 
 // target is a normalised host and a port.

@@ -37,7 +37,7 @@ func (p *Proxy) ServeProxy(ctx context.Context, client net.Conn) {
 func (p *Proxy) ServeDirect(ctx context.Context, client net.Conn, to netip.AddrPort) {
 	s := &session{Proxy: p, client: client, in: bufio.NewReader(client)}
 	t := target{p.names.host(to.Addr().Unmap()), to.Port()}
-	if isLocalhost(t.host) && p.policy.denied(t) == nil && p.policy.check(target{localhost, t.port}) == nil {
+	if isLocalhost(t.host) && p.policy.Load().denied(t) == nil && p.policy.Load().check(target{localhost, t.port}) == nil {
 		s.end(s.serveLoopback(ctx, t))
 		return
 	}

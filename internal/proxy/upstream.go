@@ -30,7 +30,7 @@ type upstream struct {
 // route checks t against the lists and returns the upstream proxy for it, or
 // nil to connect directly. plain asks for the one that carries plain HTTP.
 func (p *Proxy) route(t target, plain bool) (*upstream, error) {
-	if refusal := p.policy.check(t); refusal != nil {
+	if refusal := p.policy.Load().check(t); refusal != nil {
 		return nil, refusal
 	}
 	config := p.upstreamSettings()
@@ -53,7 +53,7 @@ func (p *Proxy) upstreamSettings() settings.Upstream {
 	get := func(name string) string {
 		return cmp.Or(p.config.Env.Get(name), p.config.Env.Get(strings.ToUpper(name)))
 	}
-	config := p.policy.Upstream
+	config := p.policy.Load().Upstream
 	if config.HTTP == "" && config.HTTPS == "" {
 		config.HTTP = cmp.Or(get("http_proxy"), get("all_proxy"))
 		config.HTTPS = cmp.Or(get("https_proxy"), get("all_proxy"))

@@ -108,6 +108,14 @@ func (o Options) projectDirs() []string {
 	return dirs
 }
 
+// AllowedFile is the user's own file for one workspace, which toerail allow
+// writes. It needs no trust, as no clone can bring it.
+func (o Options) AllowedFile() string {
+	o = o.cleaned()
+	name := filepath.Base(o.Workspace)
+	return filepath.Join(o.Dirs.OwnConfig(), "projects", name[:min(len(name), 64)]+"-"+digest(o.Workspace)[:16]+".json")
+}
+
 // candidates lists where a policy may be, lowest rank first, and the drop-in folder.
 func (o Options) candidates() (sources []Source, dropIns string, err error) {
 	add := func(scope Scope, format Format, anchor string, path ...string) {
@@ -116,6 +124,7 @@ func (o Options) candidates() (sources []Source, dropIns string, err error) {
 	claudeDir := o.absolute(cmp.Or(o.Env.Get("CLAUDE_CONFIG_DIR"), filepath.Join(o.Dirs.Home, ".claude")))
 	add(User, Claude, claudeDir, claudeDir, "settings.json")
 	add(User, Own, o.Workspace, o.Dirs.OwnConfig(), "policy.json")
+	add(User, Own, o.Workspace, o.AllowedFile())
 	dirs := o.projectDirs()
 	for _, dir := range dirs {
 		if filepath.Join(dir, ".claude") != claudeDir {
