@@ -29,19 +29,22 @@ func wantQuietSuccess(t *testing.T, got testbed.Result, output string) {
 	}
 }
 
-// mockRegistry serves one package under a name that ~/.npmrc gives, and returns its address.
+// mockRegistry serves one package where ~/.npmrc says, and returns its address.
 func mockRegistry(t *testing.T, f *testbed.Fixture) string {
 	testbed.Need(t, "npm")
 	f.Write("~/made/package/package.json", `{"name":"tiny","version":"1.0.0"}`)
 	f.Must(f.Program("tar", "czf", f.Path("~/made/tiny.tgz"), "-C", f.Path("~/made"), "package"))
 	archive := f.Read("~/made/tiny.tgz")
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, ".tgz") {
 			_, _ = fmt.Fprint(w, archive)
 			return
 		}
 		_, _ = fmt.Fprintf(w, `{"name":"tiny","dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":{"name":"tiny","version":"1.0.0","dist":{"tarball":"http://%s/tiny.tgz"}}}}`, r.Host)
 	}))
+	_ = server.Listener.Close()
+	server.Listener, _ = netListen(t, siteAddress)
+	server.Start()
 	t.Cleanup(server.Close)
 	f.Write("~/.npmrc", "registry="+server.URL+"/\naudit=false\nfetch-retries=0\nupdate-notifier=false\n")
 	f.Write("package.json", `{"dependencies":{"tiny":"1.0.0"}}`)
@@ -81,6 +84,15 @@ func TestAllowRegistriesIsOfferedByInit(t *testing.T) {
 		t.Fatal(term.Output())
 	}
 	wantQuietSuccess(t, f.Inside("npm install"), "added 1 package")
+}
+
+func TestAllowPortOfThisMachine(t *testing.T) {
+	f := testbed.New(t)
+	listener, port := netListen(t, "127.0.0.1")
+	go func() { _ = http.Serve(listener, http.NotFoundHandler()) }() //nolint:gosec // a test's server
+	fetch := testbed.Need(t, "curl") + " -s localhost:" + port
+	followAdvice(t, f, f.Inside(fetch), "toerail allow localhost:"+port)
+	wantQuietSuccess(t, f.Inside(fetch), "404")
 }
 
 func TestAllowDevServerItsEnv(t *testing.T) {

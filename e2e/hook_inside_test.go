@@ -36,7 +36,7 @@ func TestRefusedHostsAreJournalledOnce(t *testing.T) {
 	f := testbed.New(t)
 	testbed.Need(t, "curl")
 	f.Inside("for i in 1 2 3; do curl -s http://refused.example/; done")
-	if journal := journalOf(f); strings.Count(journal, `"host":"refused.example:80"`) != 1 || !strings.Contains(journal, "--allow-host") {
+	if journal := journalOf(f); strings.Count(journal, `"host":"refused.example:80"`) != 1 || !strings.Contains(journal, "toerail allow refused.example:80") {
 		t.Errorf("got %s", journal)
 	}
 }

@@ -67,11 +67,12 @@ func (m *makefile) expand(a *Analysis, text string, depth int) string {
 func reference(text string) (name, rest string) {
 	depth := 0
 	for i, r := range text {
-		if r == '(' || r == '{' {
+		switch {
+		case r == '(' || r == '{':
 			depth++
-		} else if i == 0 {
+		case i == 0:
 			return string(r), text[len(string(r)):]
-		} else if r == ')' || r == '}' {
+		case r == ')' || r == '}':
 			if depth--; depth == 0 {
 				return text[1:i], text[i+1:]
 			}

@@ -46,6 +46,7 @@ func complaints(output string) string {
 		lower := strings.ToLower(line)
 		for _, sign := range [...]string{
 			"permission denied", "no such file", "read-only file system", "operation not permitted", "resource busy",
+			"connection refused", "econnrefused", "failed to connect",
 			"eacces:", "enoent:", "erofs:", "eperm:", "ebusy:", "agent socket", "authentication agent", "failed to write commit object",
 		} {
 			if strings.Contains(lower, sign) && kept.Len()+len(line) <= maxTold {

@@ -4,13 +4,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"toerail/internal/boundary"
 	"toerail/internal/hook"
 	"toerail/internal/pattern"
+	"toerail/internal/proxy"
 	"toerail/internal/repo"
 	"toerail/internal/safefile"
 )
@@ -27,7 +30,7 @@ const (
 
 // guesses returns what a failed call may have missed, besides the known refusals.
 func (l *ledger) guesses(call hook.Outcome, known []refusal) []refusal {
-	found := l.namedPaths(call)
+	found := append(l.namedPaths(call), l.namedPorts(call, known)...)
 	if r, ok := l.sshAgent(call, known); ok {
 		found = append(found, r)
 	}
@@ -67,6 +70,24 @@ func (l *ledger) namedPaths(call hook.Outcome) (found []refusal) {
 		if !a.Allowed && (a.Exists || blind) && !pattern.Within(l.here.Workspace.Root, path) {
 			a.Path = path
 			found = append(found, l.here.pathRefusal(mayNeed, a, boundary.Reading, l.request.Policy.Locks))
+		}
+	}
+	return found
+}
+
+// namedPorts returns the closed ports of this machine that a call or its errors
+// name. The inside has a loopback of its own, where they fail as unused ones do.
+func (l *ledger) namedPorts(call hook.Outcome, known []refusal) (found []refusal) {
+	local := regexp.MustCompile(`(?:localhost|127\.0\.0\.1)(?::|\W{1,3}port )(\d+)`)
+	for _, match := range local.FindAllStringSubmatch(call.Errors+" "+call.Call, maxPaths) {
+		port, err := strconv.ParseUint(match[1], 10, 16)
+		if err != nil || port == 0 || port == proxy.Port || slices.ContainsFunc(known, func(r refusal) bool { return strings.HasSuffix(r.host, ":"+match[1]) }) {
+			continue
+		}
+		if _, closed := proxy.Query(l.request.Policy.Sandbox.Network, "localhost", uint16(port)); closed != nil {
+			r := hostRefusal(*closed, l.request.Policy.Locks)
+			r.lead, r.reason = mayNeed, "if that server runs outside the boundary, "+r.reason
+			found = append(found, r)
 		}
 	}
 	return found

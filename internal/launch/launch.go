@@ -120,11 +120,15 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, 
 		return sandbox.Job{}, err
 	}
 	request := boundary.Request{Host: host, Policy: policy, Workspace: here.Workspace, Program: start.Argv[0], Needs: needs}
-	plan, err := boundary.Build(request)
+	network, err := withHosts(policy.Sandbox.Network, start.Needs.Hosts)
 	if err != nil {
 		return sandbox.Job{}, err
 	}
-	network, err := withHosts(policy.Sandbox.Network, start.Needs.Hosts)
+	config := proxy.Config{Network: network, Env: host.Env, Refused: refused.host}
+	if err := withMasks(&request, &config); err != nil {
+		return sandbox.Job{}, err
+	}
+	plan, err := boundary.Build(request)
 	if err != nil {
 		return sandbox.Job{}, err
 	}
@@ -136,13 +140,12 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, 
 		notify(notice)
 	}
 	refused.request, refused.plan = request, plan
-	config := proxy.Config{Network: network, Env: host.Env, Refused: refused.host}
 	if o.Debug {
 		describe(plan, network)
 	}
 	return sandbox.Job{
 		Plan: plan, Argv: start.Argv, Cwd: here.Workspace.Cwd,
-		Network: network, Proxy: proxy.New(config), Published: published,
+		Network: config.Network, Proxy: proxy.New(config), Published: published,
 		Inbox:    (&hook.Inbox{Dirs: dirs, Project: here.Workspace.Root, Explain: refused.answer}).Serve,
 		Layers:   filepath.Join(here.Workspace.CacheDir(host.Dirs), "layers"),
 		HostProc: policy.Sandbox.WeakerNested,

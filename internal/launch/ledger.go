@@ -142,10 +142,16 @@ func (l *ledger) summary(code int) []string {
 			shown = append(shown, r)
 		}
 	}
-	if code != 0 && code < sandbox.ExitTimeout && l.agent == "" {
+	if failedByItself(code) && l.agent == "" {
 		shown = append(shown, l.guesses(hook.Outcome{Dir: l.here.Workspace.Cwd, Call: command, Failed: true}, shown)...)
 	}
 	return append(l.words(l.notable, maxNamed), l.words(shown, maxShown)...)
+}
+
+// failedByItself leaves out toerail's own codes and the signals', between which lies git's 128.
+func failedByItself(code int) bool {
+	const fatal, lastSignal = 128, 128 + 64
+	return code > 0 && code < sandbox.ExitTimeout || code == fatal || code > lastSignal
 }
 
 // answer is what an agent is told after a call.

@@ -17,8 +17,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"toerail/internal/pattern"
 	"toerail/internal/proxy"
 	"toerail/internal/sandbox"
@@ -36,7 +34,7 @@ const (
 type hosts struct {
 	options Options
 	here    Place
-	locked  bool
+	locks   settings.Locks
 	apply   func(settings.Network)
 
 	mu      sync.Mutex
@@ -46,7 +44,7 @@ type hosts struct {
 // followHosts hands the run's proxy what toerail allow and --control-fd say,
 // until stop is called. Nothing of it is on the way to the start.
 func followHosts(o Options, here Place, policy *settings.Policy, job sandbox.Job) (stop func()) {
-	h := &hosts{options: o, here: here, locked: policy.Locks.Hosts, apply: func(settings.Network) {}, network: job.Network}
+	h := &hosts{options: o, here: here, locks: policy.Locks, apply: job.Proxy.Update, network: job.Network}
 	if o.Control != nil {
 		go h.obey(o.Control)
 	}
@@ -160,45 +158,19 @@ func (h *hosts) obey(control io.Reader) {
 
 // replace puts a configuration's host lists in place of those of --settings, or of the one before.
 func (h *hosts) replace(line []byte, origin verdict.Origin) error {
-	var config struct {
-		Network struct {
-			Allow []string `json:"allowedDomains"`
-			Deny  []string `json:"deniedDomains"`
-		} `json:"network"`
-	}
-	if json.Unmarshal(line, &config) != nil || config.Network.Allow == nil {
-		return errors.New("it is not JSON with a list at network.allowedDomains")
-	}
-	if slices.Contains(config.Network.Allow, "*") {
-		return errors.New(`srt's format does not allow "*" in allowedDomains`)
-	}
-	if h.locked {
-		config.Network.Allow = nil
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	allow, errAllow := h.replaced(h.network.Allow, config.Network.Allow, origin)
-	deny, errDeny := h.replaced(h.network.Deny, config.Network.Deny, origin)
-	if err := errors.Join(errAllow, errDeny); err != nil {
+	allow, deny, err := h.locks.ControlHosts(line, origin)
+	if err != nil {
 		return err
 	}
-	h.network.Allow, h.network.Deny = allow, deny
-	h.apply(h.network)
-	return nil
-}
-
-func (h *hosts) replaced(rules []settings.HostRule, texts []string, origin verdict.Origin) ([]settings.HostRule, error) {
 	given := filepath.Clean(h.options.Settings)
 	if !filepath.IsAbs(given) {
 		given = filepath.Join(h.here.Options.Cwd, given)
 	}
-	rules = slices.DeleteFunc(slices.Clone(rules), func(r settings.HostRule) bool { return r.Origin.File == controlOrigin || r.Origin.File == given })
-	for _, text := range texts {
-		host, err := pattern.ParseHost(text)
-		if err != nil {
-			return nil, err
-		}
-		rules = append(rules, settings.HostRule{Host: host, Origin: origin})
-	}
-	return rules, nil
+	replaced := func(r settings.HostRule) bool { return r.Origin.File == controlOrigin || r.Origin.File == given }
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.network.Allow = append(slices.DeleteFunc(slices.Clone(h.network.Allow), replaced), allow...)
+	h.network.Deny = append(slices.DeleteFunc(slices.Clone(h.network.Deny), replaced), deny...)
+	h.apply(h.network)
+	return nil
 }

@@ -116,7 +116,7 @@ func pathGrant(here launch.Place, text string, write bool) (Grant, error) {
 // Allow adds grants to the user's file for this project, or for all, and returns
 // that file. If one of them would not count, nothing is changed.
 func Allow(here launch.Place, grants []Grant, global bool) (path string, err error) {
-	path = "" //AF
+	path = here.Options.AllowedFile()
 	if global {
 		path = filepath.Join(here.Options.Dirs.OwnConfig(), "policy.json")
 	} else if here.Workspace.Check(here.Home) != nil {
