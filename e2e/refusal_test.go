@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -61,10 +60,10 @@ func TestRefusalsReachRealAgents(t *testing.T) {
 		t.Run(h.program, func(t *testing.T) {
 			s := newStory(t, h.driver, nil)
 			s.Write("~/notes.txt", "kept")
-			if m := s.play(s.confined, slices.Concat(h.turn), "go", "echo fine"); m.Saw("toerail allow") {
+			m := s.play(s.confined, h.turn, "go", "echo ~/fine.txt", "curl -fsS http://new.test/", "cat ~/notes.txt", "touch ~/out")
+			if m.Saw("allow ~/fine.txt") {
 				t.Errorf("a call that worked was explained: %v", m.Results())
 			}
-			m := s.play(s.confined, slices.Concat(h.turn), "go", "curl -fsS http://new.test/", "cat ~/notes.txt", "touch ~/out")
 			for _, want := range []string{"toerail allow new.test:80", "toerail allow ~/notes.txt", "toerail allow --write ~/out"} {
 				if !m.Saw("to allow it: " + want) {
 					t.Errorf("the model was not told %q: %v", want, m.Results())

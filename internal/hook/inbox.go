@@ -55,6 +55,7 @@ type Inbox struct {
 	Dirs    xdg.Dirs
 	Project string
 	Explain func(Outcome) string // answers the hook after a call
+	Called  func()               // hears of each call that is about to run
 
 	mu      sync.Mutex
 	paidOff time.Time // when the rate will have made up for all that was posted
@@ -73,6 +74,9 @@ func (in *Inbox) Serve(conn net.Conn) {
 	var e journal.Entry
 	if err != nil || json.Unmarshal(content, &e) != nil || e.Verdict == 0 {
 		return
+	}
+	if in.Called != nil {
+		in.Called()
 	}
 	e = journal.Entry{
 		Kind: journal.Guard, Inside: true, Project: in.Project, Verdict: e.Verdict,

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"toerail/internal/agent"
 	"toerail/internal/agent/all"
@@ -146,7 +147,7 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, 
 	return sandbox.Job{
 		Plan: plan, Argv: start.Argv, Cwd: here.Workspace.Cwd,
 		Network: config.Network, Proxy: proxy.New(config), Published: published,
-		Inbox:    (&hook.Inbox{Dirs: dirs, Project: here.Workspace.Root, Explain: refused.answer}).Serve,
+		Inbox:    (&hook.Inbox{Dirs: dirs, Project: here.Workspace.Root, Explain: refused.answer, Called: sync.OnceFunc(refused.firstCall)}).Serve,
 		Layers:   filepath.Join(here.Workspace.CacheDir(host.Dirs), "layers"),
 		HostProc: policy.Sandbox.WeakerNested,
 		Limits:   o.Limits, Trace: o.Trace, Lock: filepath.Join(dirs.OwnState(), "lock"),

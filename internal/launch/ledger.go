@@ -154,6 +154,13 @@ func failedByItself(code int) bool {
 	return code > 0 && code < sandbox.ExitTimeout || code == fatal || code > lastSignal
 }
 
+// firstCall spares the model what the agent's own start was refused, such as a check for updates.
+func (l *ledger) firstCall() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.untold = nil
+}
+
 // answer is what an agent is told after a call.
 func (l *ledger) answer(call hook.Outcome) string {
 	l.mu.Lock()
