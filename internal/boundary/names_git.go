@@ -146,7 +146,10 @@ func (n *Names) judgeMovedGit(top, path, next string, kind fs.FileMode) Ruling {
 		target := pointerTarget(path, content)
 		inner := strings.HasPrefix(target, top+"/") && !bytes.HasPrefix(content, []byte("gitdir: /")) &&
 			bytes.Count(content, []byte("..")) < strings.Count(path[len(top):], "/")
-		if !inner && n.Vet(next, content, nil) != "" {
+		// `git mv` moves a submodule, and then corrects its pointer. Meanwhile that
+		// leads into a repository above it, where only these rules let anything be made.
+		above, _, module := strings.Cut(pointerTarget(next, content), "/.git/modules/")
+		if !inner && (!module || !strings.HasPrefix(next, above+"/")) && n.Vet(next, content, nil) != "" {
 			return refusal(detailPointer)
 		}
 	case name == "commondir" && gitFolder(parentOf(path), "") && strings.Count(path[len(top):], "/") < 3:

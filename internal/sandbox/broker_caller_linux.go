@@ -28,6 +28,7 @@ type call struct {
 	rest         []uint64 // the arguments after the paths and flags
 	mode         uint64
 	resolve      uint64 // openat2's
+	lost         error  // why a folder on the way was not found
 }
 
 // read copies a call's arguments. If that fails, the kernel will find the same fault.
@@ -61,8 +62,8 @@ func (b *broker) read(n *notification) (*call, bool) {
 	c.path, found = b.text(c.tid, n.args[t.path])
 	switch {
 	case t.op == opOpenHow:
-		how := b.peek(c.tid, c.rest[0], unix.SizeofOpenHow)
-		if ok = len(how) == unix.SizeofOpenHow && c.rest[1] >= unix.SizeofOpenHow; ok {
+		how := b.peek(c.tid, c.rest[0], int(min(c.rest[1], unix.PathMax)))
+		if ok = uint64(len(how)) == c.rest[1] && len(how) >= unix.SizeofOpenHow && len(bytes.TrimRight(how, "\x00")) <= unix.SizeofOpenHow; ok {
 			c.flags, c.mode, c.resolve = binary.NativeEndian.Uint64(how), binary.NativeEndian.Uint64(how[8:]), binary.NativeEndian.Uint64(how[16:])
 		}
 	case t.op == opOpen:
@@ -204,9 +205,10 @@ func (b *broker) find(c *call, dir int, name string, follow bool) (entry, bool) 
 	base := unix.AT_FDCWD
 	if name == "" {
 		return entry{}, false
-	} else if name[0] != '/' || c.resolve != 0 {
+	} else if name[0] != '/' || c.resolve&unix.RESOLVE_IN_ROOT != 0 {
 		var err error
 		if base, err = b.descriptor(c.tid, dir); err != nil {
+			c.lost = unix.EBADF
 			return entry{}, false
 		}
 		defer closeFD(base)
@@ -236,6 +238,9 @@ func (b *broker) find(c *call, dir int, name string, follow bool) (entry, bool) 
 			break
 		}
 		if name = target + e.name[len(strings.TrimRight(e.name, "/")):]; !path.IsAbs(target) {
+			if c.resolve == 0 && len(folder)+len(name) >= unix.PathMax {
+				folder = path.Dir(e.path) + "/"
+			}
 			name = folder + name
 		}
 	}
@@ -269,7 +274,7 @@ func (b *broker) findFolder(c *call, base int, folder, name string) (entry, bool
 			b.refuse(path.Join(place.Path, name), c.use(), "")
 		}
 	}
-	if err != nil {
+	if c.lost = err; err != nil {
 		return entry{}, false
 	}
 	parent, ok := b.pathOf(dir)

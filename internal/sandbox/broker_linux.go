@@ -27,6 +27,7 @@ type broker struct {
 	names    *boundary.Names
 	steps    map[string]*boundary.Step
 	brokered map[*boundary.Step]bool
+	configs  map[string]bool // of the user's repositories: vetted, and never removed
 	calls    []trappedCall
 	report   func(boundary.Incident)
 
@@ -73,11 +74,14 @@ func openLock(name string) int {
 func startBroker(listener, lock int, plan *boundary.Plan, report func(boundary.Incident)) (*broker, error) {
 	b := &broker{
 		listener: listener, lock: lock, names: plan.Names, report: report, calls: allTrappedCalls(),
-		steps: map[string]*boundary.Step{}, brokered: brokeredSteps(plan), statuses: map[int]int{}, made: map[identity]bool{},
+		configs: map[string]bool{},
+		steps:   map[string]*boundary.Step{}, brokered: brokeredSteps(plan), statuses: map[int]int{}, made: map[identity]bool{},
 	}
 	for i := range plan.Steps {
 		if s := &plan.Steps[i]; !s.Brokered {
 			b.steps[s.Path] = s
+		} else if strings.HasSuffix(s.Path, "/.git/config") {
+			b.configs[s.Path] = true
 		}
 	}
 	var errProc, errOwn error

@@ -75,6 +75,8 @@ func (b *broker) open(c *call) reply {
 	name, tmpfile := c.path, c.flags&tmpfileFlag != 0
 	if tmpfile && name != "" {
 		name += "/."
+	} else if strings.HasSuffix(name, "/") || c.op == opTruncate && int64(c.rest[0]) < 0 {
+		return reply{} // it fails, or only reads
 	}
 	e, ok := b.find(c, c.dir, name, c.flags&unix.O_NOFOLLOW == 0 && c.flags&exclusive != exclusive)
 	if !ok {
@@ -101,7 +103,7 @@ func (b *broker) open(c *call) reply {
 		}
 	}
 	if c.op == opTruncate {
-		return b.truncate(e, int64(c.rest[0]))
+		return b.truncate(c.tid, e, int64(c.rest[0]))
 	}
 	if !exists || tmpfile {
 		b.takeUmask(c.tid)
@@ -113,10 +115,11 @@ func (b *broker) open(c *call) reply {
 	if err != nil {
 		return outcome(err)
 	}
-	if !exists {
-		b.done(e, nil)
+	given := b.give(c.id, fd, c.flags)
+	if !exists && b.done(e, given.err).err != nil {
+		_ = unix.Unlinkat(e.dir, e.name, 0) // a caller with no descriptor left makes no file
 	}
-	return b.give(c.id, fd, c.flags)
+	return given
 }
 
 // openEntry never waits: the broker serves everyone.
@@ -160,7 +163,7 @@ func (b *broker) openLater(c *call, e entry) reply {
 	return reply{later: true}
 }
 
-func (b *broker) truncate(e entry, size int64) reply {
+func (b *broker) truncate(tid int, e entry, size int64) reply {
 	fd := e.dir
 	if !e.nameless {
 		var err error
@@ -168,6 +171,11 @@ func (b *broker) truncate(e entry, size int64) reply {
 			return outcome(err)
 		}
 		defer closeFD(fd)
+	}
+	var limit unix.Rlimit
+	var st unix.Stat_t
+	if unix.Prlimit(tid, unix.RLIMIT_FSIZE, nil, &limit) == nil && uint64(size) > limit.Cur && unix.Fstat(fd, &st) == nil && size > st.Size {
+		return outcome(unix.EFBIG)
 	}
 	return outcome(unix.Truncate(fdPath(fd), size))
 }
@@ -187,14 +195,21 @@ func (b *broker) move(c *call) reply {
 		return reply{}
 	}
 	defer from.close()
+	// The kernel would not get as far with a link: it takes a descriptor that we opened for a stranger's.
 	to, ok := b.find(c, c.dir, c.path, false)
 	if !ok {
-		return reply{}
+		return reply{done: link && from.exists && c.lost != nil, err: c.lost}
 	}
 	defer to.close()
+	if link && from.exists && to.exists && !strings.HasSuffix(from.name, "/") {
+		return outcome(unix.EEXIST)
+	}
 	kind, exists := from.kind, from.exists
-	if !exists || !to.plain() || !from.plain() && !from.nameless || !b.inCharge(to.path, boundary.Writing) || !link && !b.inCharge(from.path, boundary.Removing) {
+	if !exists || !to.plain() || !from.plain() && !link || !b.inCharge(to.path, boundary.Writing) || !link && !b.inCharge(from.path, boundary.Removing) {
 		return reply{}
+	}
+	if link && (kind == fs.ModeDir || strings.HasSuffix(from.name, "/")) {
+		return outcome(unix.Linkat(from.dir, from.name, to.dir, to.name, 0)) // it fails, as only a folder ends so
 	}
 	r := b.permitMove(from, to, kind, link)
 	if !link && c.flags&unix.RENAME_EXCHANGE != 0 && to.exists && !r.Refused {
@@ -208,8 +223,6 @@ func (b *broker) move(c *call) reply {
 		return b.install(from, to, uint(c.flags))
 	case link && from.nameless:
 		return b.done(to, unix.Linkat(b.ownFDs, strconv.Itoa(from.dir), to.dir, to.name, unix.AT_SYMLINK_FOLLOW))
-	case link && strings.HasSuffix(from.name, "/"):
-		return reply{} // a folder, or a fault
 	case link:
 		return b.done(to, unix.Linkat(from.dir, from.name, to.dir, to.name, 0))
 	}
@@ -247,7 +260,7 @@ func (b *broker) advise(c *call) reply {
 	if e.exists != (c.op == opUnlink) || !b.inCharge(e.path, c.use()) {
 		return reply{}
 	}
-	if b.names.Protected(e.path) || c.op == opBind && b.names.Judge(e.path, fs.ModeSocket).Refused {
+	if b.names.Protected(e.path) || b.configs[e.path] || c.op == opBind && b.names.Judge(e.path, fs.ModeSocket).Refused {
 		b.refuse(e.path, c.use(), "")
 		return outcome(unix.EACCES)
 	}
