@@ -19,8 +19,9 @@ import (
 const (
 	watched = unix.IN_CREATE | unix.IN_MOVED_TO | unix.IN_CLOSE_WRITE | unix.IN_ONLYDIR | unix.IN_EXCL_UNLINK
 
-	relistEvery = time.Second // for folders that the kernel will not watch
-	listBatch   = 256         // entries listed between two looks at the events
+	relistEvery = time.Second          // for folders that the kernel will not watch
+	headStart   = 3 * time.Millisecond // the command's, before the listing competes with it
+	listBatch   = 256                  // entries listed between two looks at the events
 )
 
 // madeInside reports whether the file now at path was created or renamed there by the inside.
@@ -117,6 +118,7 @@ func (w *watcher) finish() {
 
 func (w *watcher) run() {
 	defer close(w.done)
+	w.wait(headStart)
 	for !w.stop.Load() {
 		w.readEvents()
 		due := w.masks.settleDue()
@@ -134,13 +136,19 @@ func (w *watcher) run() {
 			w.relisting, w.unwatched = w.unwatched, map[string]folder{}
 			continue
 		}
-		timeout := -1
+		timeout := -time.Millisecond // for ever
 		if due || len(w.unwatched) > 0 || w.wake < 0 {
-			timeout = int(relistEvery.Milliseconds() / 10)
+			timeout = relistEvery / 10
 		}
 		w.queue = nil
-		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(w.events), Events: unix.POLLIN}, {Fd: int32(w.wake), Events: unix.POLLIN}}, timeout) // EINTR only costs a turn
+		w.wait(timeout)
 	}
+}
+
+// wait returns on an event, on finish or after timeout.
+func (w *watcher) wait(timeout time.Duration) {
+	fds := []unix.PollFd{{Fd: int32(w.events), Events: unix.POLLIN}, {Fd: int32(w.wake), Events: unix.POLLIN}}
+	_, _ = unix.Poll(fds, int(timeout.Milliseconds())) // EINTR only costs a turn
 }
 
 func (w *watcher) listAll(first bool) {
