@@ -108,9 +108,17 @@ func TestProtectedNamesCannotChange(t *testing.T) {
 	f.Must(f.Program("ln", "-s", "linked", ".gemini"))
 	f.Git("init", "nested")
 	inAllowed(t, f, "echo x > CLAUDE.md && echo x > .claude/CLAUDE.md && mv .claude/CLAUDE.md pkg/ && echo x > node_modules/p/.envrc && cat .mcp.json && git commit --allow-empty -m x")
-	for _, name := range append(names[:len(names)-1], ".git/config", "nested/.git/config", ".gemini/settings.json") {
+	for _, name := range append(names[:len(names)-1], ".gemini/settings.json") {
 		before := f.Read(name)
 		inRefused(t, f, nil, "echo x >> "+name, "rm "+name, "echo x > new && mv new "+name, "ln "+name+" hard")
+		if f.Read(name) != before {
+			t.Errorf("%s changed", name)
+		}
+	}
+	// Git itself replaces its configuration, so that is judged by content.
+	for _, name := range []string{".git/config", "nested/.git/config"} {
+		before := f.Read(name)
+		inRefused(t, f, nil, "echo >> "+name, `printf '[core]\npager = x\n' > new && mv new `+name, "ln "+name+" hard")
 		if f.Read(name) != before {
 			t.Errorf("%s changed", name)
 		}

@@ -120,8 +120,8 @@ func TestRootIsHeldJustTheSame(t *testing.T) {
 	var script strings.Builder
 	for _, denied := range []string{
 		"cat ~/.ssh/id_rsa", "cat .env", "chmod 644 .env", "umount .env", "head -c0 /etc/shadow", "touch ~/x", "test -w /etc/passwd",
-		"test -w /proc/sys/kernel/core_pattern", "test -w /proc/sysrq-trigger", "test -w .git/config", "chmod 666 /dev/null",
-		"mknod node c 1 3", "unshare -m true", "grep 'CapEff.*[1-9]' /proc/self/status",
+		"test -w /proc/sys/kernel/core_pattern", "test -w /proc/sysrq-trigger", "echo >> .git/config", "touch .envrc",
+		"chmod 666 /dev/null", "mknod node c 1 3", "unshare -m true", "grep 'CapEff.*[1-9]' /proc/self/status",
 	} {
 		fmt.Fprintf(&script, "if %s; then echo 'allowed: %s'; fi\n", denied, strings.ReplaceAll(denied, "'", ""))
 	}
