@@ -288,7 +288,8 @@ func (b *broker) findFolder(c *call, base int, folder, name string) (entry, bool
 // findNameless opens a file that was deleted or made with O_TMPFILE, through its link in /proc.
 func (b *broker) findNameless(link, text string) (entry, bool) {
 	was, deleted := strings.CutSuffix(text, " (deleted)")
-	if !deleted {
+	thread, _, _ := strings.Cut(strings.TrimPrefix(link, "/proc/"), "/")
+	if !deleted || unix.Faccessat(b.proc, "1/task/"+thread, unix.F_OK, 0) == nil { // our own descriptors are not the caller's
 		return entry{}, false
 	}
 	fd, err := unix.Open(link, unix.O_PATH|unix.O_CLOEXEC, 0)
