@@ -13,8 +13,8 @@ func TestALongRunLeaksNothing(t *testing.T) {
 		"the supervisor": {samples[0].Supervisor, samples[1].Supervisor},
 		"process 1":      {samples[0].Init, samples[1].Init},
 	} {
-		// The slack is for the collector's timing and the runtime's pool of pipes.
-		if before, after := u[0], u[1]; after.Descriptors > before.Descriptors+40 || after.KiB > before.KiB+6<<10 {
+		// The slack is for the collector's timing and connections that are still closing.
+		if before, after := u[0], u[1]; after.Descriptors > before.Descriptors+8 || after.KiB > before.KiB+6<<10 {
 			t.Errorf("%s grew from %+v to %+v", name, before, after)
 		}
 	}
