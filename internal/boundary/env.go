@@ -29,6 +29,7 @@ func hostOnly(name string) bool {
 var histories = []string{"HISTFILE", "LESSHISTFILE", "NODE_REPL_HISTORY", "PSQL_HISTORY", "PYTHON_HISTORY", "SQLITE_HISTORY"}
 
 func (b *builder) addEnv() {
+	b.addMaskedFiles()
 	set := []string{Marker + "=1", "PWD=" + b.Workspace.Cwd}
 	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {
 		if dir := b.Host.Env.Get(name); dir != "" && !b.at(b.Real(dir)).Kind.Writable() || b.at(dir).Kind == Temp {
@@ -52,6 +53,8 @@ func (b *builder) addEnv() {
 		name, value, _ := strings.Cut(entry, "=")
 		switch {
 		case seen[name]:
+		case slices.Contains(b.Needs.MaskedEnv, name):
+			b.plan.Env = append(b.plan.Env, entry)
 		case strings.HasPrefix(name, "GIT_CONFIG_VALUE_") && secret.Variable(name, value):
 			b.plan.Env = append(b.plan.Env, name+"=") // git fails if it is missing
 		case b.envDenied(name) || i < inherited && b.envRemoved(name, value):

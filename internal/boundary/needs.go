@@ -10,6 +10,10 @@ type Needs struct {
 	Shares  []Share
 	Files   []File
 	Inbox   string // a socket in RunDir that the supervisor serves
+
+	// These hold only stand-ins, so they show although the policy hides the credential.
+	MaskedEnv   []string // names
+	MaskedFiles []File
 }
 
 // Share shows the host's file or folder Source at Target. Shares nest by

@@ -41,6 +41,16 @@ func (b *builder) addNeeds() {
 	}
 }
 
+// addMaskedFiles comes after the denies, and takes the place of those that hide the real files.
+func (b *builder) addMaskedFiles() {
+	for _, f := range b.Needs.MaskedFiles {
+		if p := b.Resolve(f.Path); p.Exists && !b.plantable(p) {
+			b.relink(p)
+			b.put(Step{Kind: Text, Path: p.Path, Content: f.Content, Why: "masked credential"})
+		}
+	}
+}
+
 // inside returns where path leads inside the boundary. The host's links count
 // only where the host's folder is what the inside sees.
 func (b *builder) inside(path string) string {

@@ -30,6 +30,10 @@ func (s *session) serveHTTP(ctx context.Context, fixed *target) error {
 			}
 			return s.inspect(t)
 		}
+		if in := &s.config.Injection; in.Plaintext && in.wants(t) {
+			s.terminate(t, false, r.method+" "+r.uri+" "+r.version+"\r\n"+r.headerBlock(true))
+			return nil
+		}
 		if t != current || r.upgrade {
 			s.detach()
 			current = t

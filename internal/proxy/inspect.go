@@ -12,6 +12,10 @@ import (
 // if it is TLS or HTTP. The server's side flows meanwhile, so protocols in
 // which the server speaks first never wait.
 func (s *session) inspect(t target) error {
+	if s.intercept(t) {
+		s.http = false
+		return nil
+	}
 	for {
 		s.http = false
 		if isTLS(s.in) {

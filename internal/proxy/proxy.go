@@ -29,6 +29,8 @@ type Config struct {
 	Env     xdg.Env // the user's own, for the upstream proxy's variables
 	Refused func(Refusal)
 
+	Injection Injection
+
 	Resolve      func(ctx context.Context, name string) ([]netip.Addr, error)
 	Dial         func(ctx context.Context, to netip.AddrPort) (net.Conn, error)
 	OwnAddresses func() ([]netip.Addr, error)

@@ -43,6 +43,7 @@ func redirect(spec netSpec, gated bool) error {
 			Name: "output", Table: conn.AddTable(table),
 			Type: nftables.ChainTypeNAT, Hooknum: nftables.ChainHookOutput, Priority: nftables.ChainPriorityNATDest,
 		})
+		conn.FlushChain(chain) // of an earlier policy
 		for i, rule := range rules {
 			conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: rule})
 			if i%batch == batch-1 {

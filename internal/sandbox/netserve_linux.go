@@ -22,7 +22,7 @@ type socketSource = func(family int) (*os.File, error)
 // serveNetwork serves the sockets from setUpNetwork until ctx ends, and closes
 // the files. It returns at once, with what the user should be told.
 func serveNetwork(ctx context.Context, p *proxy.Proxy, state netState, files []*os.File, socket socketSource) (notices []string, err error) {
-	if len(files) < 2+state.GateFiles {
+	if len(files) < 3+state.GateFiles {
 		closeNetFiles(files)
 		return nil, errors.New("the boundary sent too few network sockets")
 	}
@@ -33,12 +33,17 @@ func serveNetwork(ctx context.Context, p *proxy.Proxy, state netState, files []*
 			return nil, fmt.Errorf("serving the host's loopback: %w", err)
 		}
 	}
-	names, err := net.FilePacketConn(files[0])
+	updates, err := sendUpdates(p, files[0])
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = updates.Close() })
+	names, err := net.FilePacketConn(files[1])
 	if err != nil {
 		return nil, fmt.Errorf("serving names: %w", err)
 	}
 	go p.ServeDNS(ctx, names)
-	for _, file := range files[1:] {
+	for _, file := range files[2:] {
 		listener, err := net.FileListener(file)
 		if err != nil {
 			return nil, fmt.Errorf("serving the proxy: %w", err)

@@ -18,11 +18,12 @@ type netSpec struct {
 }
 
 // netState says how the namespace was set up, and so what its sockets are: the
-// name server's, the listeners, and then the gate's.
+// one for updates, the name server's, the listeners, and then the gate's.
 type netState struct {
 	NoRedirect string   // why nftables could not be used
 	Ports      []uint16 // those that have a listener instead
 	GateFiles  int
+	IPv6       bool
 }
 
 func newNetSpec(network settings.Network) netSpec {

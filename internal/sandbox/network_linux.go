@@ -23,6 +23,15 @@ func setUpNetwork(spec netSpec) (netState, []*os.File, error) {
 }
 
 func setUpNetworkWith(spec netSpec, redirect func(spec netSpec, gated bool) error) (netState, []*os.File, error) {
+	state, files, err := openNetwork(spec, redirect)
+	if err != nil {
+		return state, files, err
+	}
+	updates, err := takeUpdates(state)
+	return state, append([]*os.File{updates}, files...), err
+}
+
+func openNetwork(spec netSpec, redirect func(spec netSpec, gated bool) error) (netState, []*os.File, error) {
 	routing, err := netlink.Dial(unix.NETLINK_ROUTE, nil)
 	if err != nil {
 		return netState{}, nil, fmt.Errorf("setting up the loopback: %w", err)
@@ -40,15 +49,14 @@ func setUpNetworkWith(spec netSpec, redirect func(spec netSpec, gated bool) erro
 		return netState{}, nil, err
 	}
 	files := []*os.File{names, proxies}
-	if !spec.Outside && len(spec.Loopbacks) == 0 {
-		return netState{}, files, nil
+	var state netState
+	if file, err := bound(unix.SOCK_STREAM, netip.AddrPortFrom(netip.IPv6Loopback(), proxy.Port)); err == nil {
+		state.IPv6, files = true, append(files, file)
+	} else {
+		spec = spec.withoutIPv6()
 	}
-	if spec.needsIPv6() {
-		if file, err := bound(unix.SOCK_STREAM, netip.AddrPortFrom(netip.IPv6Loopback(), proxy.Port)); err == nil {
-			files = append(files, file)
-		} else {
-			spec = spec.withoutIPv6()
-		}
+	if !spec.Outside && len(spec.Loopbacks) == 0 {
+		return state, files, nil
 	}
 	for _, route := range spec.Routes {
 		if err := addLocalRoute(routing, route); err != nil {
@@ -59,7 +67,8 @@ func setUpNetworkWith(spec netSpec, redirect func(spec netSpec, gated bool) erro
 		// Without it every port is redirected, which only hides the closed ones.
 		gate, err := openGate(spec.needsIPv6())
 		if err == nil && redirect(spec, true) == nil {
-			return netState{GateFiles: len(gate)}, append(files, gate...), nil
+			state.GateFiles = len(gate)
+			return state, append(files, gate...), nil
 		}
 		closeNetFiles(gate)
 	}
@@ -68,7 +77,7 @@ func setUpNetworkWith(spec netSpec, redirect func(spec netSpec, gated bool) erro
 		listeners, err := listenOnPorts(state.Ports, spec.needsIPv6())
 		return state, append(files, listeners...), err
 	}
-	return netState{}, files, nil
+	return state, files, nil
 }
 
 func listenOnPorts(ports []uint16, ipv6 bool) ([]*os.File, error) {

@@ -43,6 +43,7 @@ type Entry struct {
 	text     string // a single value, or the reason for denying a host
 	relative bool   // a rule's path that holds under every working folder
 	shadowed bool
+	mask     *Mask // on a credential that gets a stand-in
 
 	selectors []string // the guard's rules that it is about
 	level     verdict.Level

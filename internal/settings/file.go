@@ -160,7 +160,9 @@ func (f *fileReader) take(s setting) {
 		for _, node := range s.node.list() {
 			f.takeCredential(s, node)
 		}
-	case keyAutoAllow, keyWeakerNested, keyGitConfig, keyFilesDisabled, keyAllSockets, keyLockHosts, keyLockReads, keyLockRules:
+	case keyTerminate:
+		f.takeTermination(s)
+	case keyPlaintext, keyAutoAllow, keyWeakerNested, keyGitConfig, keyFilesDisabled, keyAllSockets, keyLockHosts, keyLockReads, keyLockRules:
 		e := f.entry(s, s.node, setValue)
 		if e.text = e.Value; s.node.Kind != Bool {
 			e.text = strconv.FormatBool(e.isLock()) // in doubt, the tighter value
@@ -275,10 +277,11 @@ func (f *fileReader) takeCredential(s setting, node *Node) {
 	if !named.is(String) {
 		return
 	}
+	e := f.entry(s, named, does)
 	if mode == "mask" {
-		f.say(named.Line, fmt.Sprintf("masking is not supported, so %q is hidden instead", named.Text), `write "mode": "deny"`)
+		e.mask = f.readMask(s, node, named)
 	}
-	switch e := f.entry(s, named, does); {
+	switch {
 	case does == denyAccess:
 		f.addPath(e)
 	case e.Value == "" || strings.ContainsAny(e.Value, "=*?$ "):

@@ -55,6 +55,8 @@ func (l *loader) limitByScope() {
 			e.Ignored = "a later duplicate key replaces it"
 		case e.widens() && s.Format == Claude && s.Dropped != nil:
 			e.Ignored = "Claude Code would not load its file"
+		case e.Key == keyPlaintext && s.Scope.inRepository():
+			l.leaveOut(e, notInRepository, "move it there, or remove it")
 		case e.isLock() && s.Scope != Managed && e.text == "true":
 			l.leaveOut(e, "it counts only in managed settings", "move it there, or remove it")
 		case e.isLock() && s.Scope != Managed:

@@ -89,6 +89,7 @@ func Load(o Options) (*Policy, error) {
 		return nil, err
 	}
 	l.merge()
+	l.mergeMasks()
 	l.mergeGuard()
 	return l.Policy, nil
 }

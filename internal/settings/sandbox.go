@@ -33,6 +33,7 @@ type Sandbox struct {
 	DenyWrite, AllowWrite []PathRule
 	DenyEnv               []NameRule
 	Network               Network
+	Masking               Masking
 
 	HomeReadable   bool // an srt file is in use
 	FilesDisabled  bool // filesystem.disabled

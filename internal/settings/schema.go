@@ -73,6 +73,8 @@ const (
 	keyProxyExcept    = "sandbox.network.parentProxy.noProxy"
 	keySecretFiles    = "sandbox.credentials.files"
 	keySecretVars     = "sandbox.credentials.envVars"
+	keyPlaintext      = "sandbox.credentials.allowPlaintextInject"
+	keyTerminate      = "sandbox.network.tlsTerminate"
 	keyGuard          = "guard"
 	keyLevels         = "guard.levels"
 	keyExceptions     = "guard.exceptions"
@@ -113,13 +115,13 @@ var schema = []schemaKey{
 	{keyLockHosts, boolean}, {keySockets, words}, {keyAllSockets, boolean},
 	{"sandbox.network.parentProxy", section}, {keyProxyHTTP, word}, {keyProxyHTTPS, word}, {keyProxyExcept, word},
 	{"sandbox.network.strictAllowlist", boolean}, {"sandbox.network.allowLocalBinding", boolean},
-	{"sandbox.network.allowMachLookup", words}, {"sandbox.network.tlsTerminate", table},
+	{"sandbox.network.allowMachLookup", words}, {keyTerminate, table},
 	{"sandbox.network.httpProxyPort", refused}, {"sandbox.network.socksProxyPort", refused},
 	{"sandbox.network.mitmProxy", refused}, {"sandbox.network.filterRequest", refused},
 
 	{"sandbox.credentials", section},
 	{keySecretFiles, list}, {keySecretVars, list},
-	{"sandbox.credentials.allowPlaintextInject", boolean},
+	{keyPlaintext, boolean},
 	{"sandbox.credentials.awsPairs", list}, {"sandbox.credentials.sigv4", table},
 }
 

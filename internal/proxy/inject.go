@@ -1,0 +1,64 @@
+package proxy
+
+import (
+	"encoding/base64"
+	"net/http"
+	"slices"
+	"strings"
+
+	"toerail/internal/settings"
+)
+
+// Credential is a real value, its stand-in of the same length, and where the real one may go.
+type Credential struct {
+	Value, StandIn string
+	Hosts          []settings.HostRule
+}
+
+// Injection is what the proxy needs to use credentials for the inside.
+type Injection struct {
+	Credentials []Credential // longest first, as one may hold another
+	Authority   *Authority
+	Exclude     []settings.HostRule
+	Plaintext   bool
+}
+
+func anyCovers(rules []settings.HostRule, t target) bool {
+	return slices.ContainsFunc(rules, func(rule settings.HostRule) bool { return covers(rule, t) })
+}
+
+// wants reports whether some credential is meant for t.
+func (in *Injection) wants(t target) bool {
+	return slices.ContainsFunc(in.Credentials, func(c Credential) bool { return anyCovers(c.Hosts, t) }) && !anyCovers(in.Exclude, t)
+}
+
+// inject puts in the real values that are meant for both the server and the
+// site that a request names, and returns all that the reply must not hold.
+// Bodies and URLs are left alone: a server stores those, to be read back in
+// any encoding.
+func (in *Injection) inject(header http.Header, server, site target) swaps {
+	var hidden swaps
+	var pairs []string
+	for _, c := range in.Credentials {
+		hidden = append(hidden, swap{[]byte(c.Value), []byte(c.StandIn)})
+		if anyCovers(c.Hosts, server) && anyCovers(c.Hosts, site) {
+			pairs = append(pairs, c.StandIn, c.Value)
+		}
+	}
+	replacer := strings.NewReplacer(pairs...)
+	for _, values := range header {
+		for i, value := range values {
+			values[i] = replacer.Replace(value)
+			scheme, sent, _ := strings.Cut(value, " ")
+			if values[i] != value || !strings.EqualFold(scheme, "Basic") {
+				continue
+			}
+			login, err := base64.StdEncoding.DecodeString(sent)
+			if filled := replacer.Replace(string(login)); err == nil && filled != string(login) {
+				encoded := base64.StdEncoding.EncodeToString([]byte(filled))
+				values[i], hidden = scheme+" "+encoded, append(hidden, swap{[]byte(encoded), []byte(sent)})
+			}
+		}
+	}
+	return hidden
+}

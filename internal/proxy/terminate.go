@@ -1,0 +1,166 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"strings"
+	"sync"
+	"time"
+)
+
+// intercept serves a stream to a host that gets credentials, if it is TLS or,
+// where that is allowed, plain HTTP. It reports whether it did.
+func (s *session) intercept(t target) bool {
+	in := &s.config.Injection
+	if !in.wants(t) {
+		return false
+	}
+	secure := isTLS(s.in)
+	start, _ := s.in.Peek(s.in.Buffered())
+	line, _, _ := strings.Cut(string(start), "\n")
+	if !secure && (!in.Plaintext || requestLine(line) == "" || strings.HasPrefix(line, "PRI ")) {
+		return false
+	}
+	s.terminate(t, secure, "")
+	return true
+}
+
+// terminate answers the client as t would, and makes its requests for it. head
+// is that of a request to a proxy, already read; the next could name another
+// host, so the connection then serves only that one.
+func (s *session) terminate(t target, secure bool, head string) {
+	if s.tunnel != nil {
+		s.tunnel.detached.Store(true)
+		_ = s.tunnel.server.Close()
+		s.detach()
+	}
+	authority := s.config.Injection.Authority
+	transport := &http.Transport{
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return s.connect(ctx, t) },
+		TLSClientConfig:   &tls.Config{RootCAs: authority.roots(), MinVersion: tls.VersionTLS12},
+		ForceAttemptHTTP2: true, DisableCompression: true,
+		TLSHandshakeTimeout: dialTimeout, IdleConnTimeout: time.Minute, ExpectContinueTimeout: time.Second,
+	}
+	defer transport.CloseIdleConnections()
+	client := &servedConn{Conn: s.client, in: io.MultiReader(strings.NewReader(head), s.in), closed: make(chan struct{})}
+	listener := &oneConn{conn: client, client: client}
+	if secure {
+		listener.conn = tls.Server(client, &tls.Config{
+			NextProtos: []string{"h2", "http/1.1"}, MinVersion: tls.VersionTLS12,
+			GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+				if err := s.checkAuthority(t, hello.ServerName, "TLS name"); err != nil {
+					s.failure(err)
+					return nil, err
+				}
+				return authority.issue(cmp.Or(hello.ServerName, t.host))
+			},
+		})
+	}
+	server := &http.Server{ //nolint:gosec // clients open connections long before they use them, and Accept bounds their number
+		Handler:  http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.relay(w, r, t, transport) }),
+		ErrorLog: silence(),
+	}
+	server.SetKeepAlivesEnabled(head == "")
+	_ = server.Serve(listener) // it ends when the client does
+}
+
+// silence keeps net/http off the user's screen.
+func silence() *log.Logger { return log.New(io.Discard, "", 0) }
+
+// failure reports err if it is a refusal, and returns its status.
+func (s *session) failure(err error) int {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		s.config.Refused(*refusal)
+		return http.StatusForbidden
+	} else if errors.Is(err, errMalformed) {
+		return http.StatusBadRequest
+	}
+	return http.StatusBadGateway
+}
+
+// site checks a request to t, by the policy of the moment, and returns the host that it names.
+func (s *session) site(r *http.Request, t target) (target, error) {
+	if refusal := s.policy.Load().check(t); refusal != nil {
+		return t, refusal
+	}
+	if r.Method == http.MethodConnect || r.URL.Opaque != "" {
+		return t, malformed("it asks for no path")
+	}
+	if err := s.checkAuthority(t, r.Host, "Host header"); err != nil || r.Host == "" {
+		return t, err
+	}
+	return parseAuthority(r.Host, t.port)
+}
+
+func (s *session) relay(w http.ResponseWriter, r *http.Request, t target, transport *http.Transport) {
+	var hidden swaps
+	fail := func(w http.ResponseWriter, _ *http.Request, err error) {
+		http.Error(w, "toerail: "+string(hidden.conceal([]byte(err.Error()))), s.failure(err))
+	}
+	site, err := s.site(r, t)
+	if err != nil {
+		fail(w, r, err)
+		return
+	}
+	// Replies must stay readable, to be concealed.
+	r.Header.Del("Sec-WebSocket-Extensions")
+	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		r.Header.Del("Upgrade")
+	}
+	encoding := "identity"
+	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+		encoding = "gzip"
+	}
+	r.Header.Set("Accept-Encoding", encoding)
+	hidden = s.config.Injection.inject(r.Header, t, site)
+	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
+	defer hidden.concealHeader(w.Header())               // by then it holds the trailers
+	(&httputil.ReverseProxy{
+		Rewrite: func(p *httputil.ProxyRequest) {
+			p.Out.URL.Scheme, p.Out.URL.Host, p.Out.URL.RawQuery = "http", site.String(), r.URL.RawQuery
+			if r.TLS != nil {
+				p.Out.URL.Scheme = "https"
+			}
+		},
+		Transport: transport, FlushInterval: -1, ModifyResponse: hidden.concealReply, ErrorHandler: fail, ErrorLog: silence(),
+	}).ServeHTTP(concealingWriter{w, hidden}, r)
+}
+
+// servedConn is a client's connection, with the bytes that were read ahead.
+type servedConn struct {
+	net.Conn
+	in     io.Reader
+	once   sync.Once
+	closed chan struct{}
+}
+
+func (c *servedConn) Read(p []byte) (int, error) { return c.in.Read(p) }
+
+func (c *servedConn) Close() error {
+	defer c.once.Do(func() { close(c.closed) })
+	return c.Conn.Close()
+}
+
+// oneConn is a listener with one connection, and ends when that does.
+type oneConn struct {
+	conn   net.Conn
+	client *servedConn
+}
+
+func (l *oneConn) Accept() (conn net.Conn, err error) {
+	if conn, l.conn = l.conn, nil; conn != nil {
+		return conn, nil
+	}
+	<-l.client.closed
+	return nil, net.ErrClosed
+}
+
+func (l *oneConn) Close() error   { return nil }
+func (l *oneConn) Addr() net.Addr { return l.client.LocalAddr() }

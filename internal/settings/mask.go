@@ -1,0 +1,136 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"toerail/internal/pattern"
+	"toerail/internal/verdict"
+)
+
+// Mask is a credential that the inside sees a stand-in for. It is among the
+// denies too, so whatever goes wrong with a mask leaves it hidden.
+type Mask struct {
+	Name, Path string         // a variable or a file
+	Extract    *regexp.Regexp // group 1 is the secret; nil for the whole value
+	MustMatch  bool           // onExtractNoMatch is "error"
+	Hosts      []HostRule
+	AnyAllowed bool // injectHosts is absent
+	Origin     verdict.Origin
+}
+
+// Masking is the masks, and how the proxy may apply them.
+type Masking struct {
+	Masks       []Mask
+	Plaintext   bool       // allowPlaintextInject
+	Exclude     []HostRule // never decrypted
+	Authorities []string   // files of certificates to trust as well
+}
+
+const notInRepository = "it counts only in user and managed settings and in --settings"
+
+// readMask returns the mask that an entry asks for, or says why it hides instead.
+func (f *fileReader) readMask(s setting, node, named *Node) *Mask {
+	mask, err := f.parseMask(node)
+	switch {
+	case f.Scope.inRepository():
+		err = errors.New("a project's files cannot mask: move the entry to your own settings")
+	case s.shadowed:
+		return nil
+	case err == nil && s.key == keySecretVars:
+		mask.Name = named.Text
+	case err == nil:
+		path, bad := pattern.ParseSandbox(named.Text, f.options.Dirs.Home, f.Dir)
+		if mask.Path = path.Base; bad != nil || path.Glob != "" {
+			err = errors.New("a mask takes one file: name it without wildcards")
+		}
+	}
+	if err != nil {
+		what, remedy := explainError(fmt.Sprintf("%q is hidden instead of masked", named.Text), err)
+		f.say(named.Line, what, remedy)
+		return nil
+	}
+	return mask
+}
+
+func (f *fileReader) parseMask(node *Node) (mask *Mask, err error) {
+	mask = &Mask{Origin: f.origin(node.Line), AnyAllowed: node.Get("injectHosts") == nil}
+	for _, option := range node.Items {
+		switch option.Key {
+		case "name", "path", "mode", "maskDuplicates": // repeats are always masked
+		case "injectHosts":
+			mask.Hosts, err = hostRules(option, mask.Origin)
+		case "onExtractNoMatch":
+			mask.MustMatch = option.text() == "error"
+		case "extract":
+			if mask.Extract, err = regexp.Compile(option.text()); err != nil || mask.Extract.NumSubexp() == 0 {
+				err = errors.New("extract is not a pattern with a group: write it like token=(\\S+), without lookaround")
+			}
+		default:
+			err = fmt.Errorf("%q is not supported: remove it to mask the whole value", option.Key)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return mask, nil
+}
+
+// takeTermination reads tlsTerminate. Decrypting needs no switch: it follows from a mask.
+func (f *fileReader) takeTermination(s setting) {
+	if f.Scope.inRepository() {
+		f.say(s.node.Line, "tlsTerminate is left out: "+notInRepository, "move it there, or remove it")
+		return
+	}
+	masking := &f.Sandbox.Masking
+	for _, option := range s.node.Items {
+		switch option.Key {
+		case "excludeDomains":
+			rules, err := hostRules(option, f.origin(option.Line))
+			if masking.Exclude = append(masking.Exclude, rules...); err != nil {
+				f.unusable(f.entry(s, option, denyHost), err)
+			}
+		case "extraCaCertPaths", "caCertPath":
+			for _, text := range option.texts() {
+				path, err := pattern.ParseSandbox(text, f.options.Dirs.Home, f.Dir)
+				if masking.Authorities = append(masking.Authorities, path.Base); err != nil {
+					f.unusable(f.entry(s, option, denyRead), err)
+				}
+			}
+		case "caKeyPath":
+			f.say(option.Line, "caKeyPath is hidden and not used: each run makes its own authority", "remove it")
+			f.addPath(f.entry(s, option, denyAccess))
+		default:
+			f.fault(option.Line, fmt.Sprintf("unknown key %q in tlsTerminate", option.Key), "the keys are: excludeDomains, extraCaCertPaths")
+		}
+	}
+}
+
+// mergeMasks keeps the highest mask of each credential that nothing else hides.
+func (l *loader) mergeMasks() {
+	masking := &l.Sandbox.Masking
+	masking.Plaintext = l.value(keyPlaintext) == "true"
+	for _, e := range slices.Backward(l.Entries) {
+		m := e.mask
+		if m == nil || e.Ignored != "" || slices.ContainsFunc(masking.Masks, func(o Mask) bool { return o.Name == m.Name && o.Path == m.Path }) {
+			continue
+		}
+		if l.hidesMasked(e) {
+			l.notice(e.Source.problem(e.Origin.Line, fmt.Sprintf("%q is hidden instead of masked: another rule denies it", e.Value), "remove one of the two"))
+		} else {
+			masking.Masks = append(masking.Masks, *m)
+		}
+	}
+}
+
+func (l *loader) hidesMasked(e *Entry) bool {
+	if e.mask.Name != "" {
+		return l.live(func(o *Entry) bool { return o.mask == nil && o.effect == denyEnv && o.Value == e.mask.Name })
+	}
+	return l.Locks.ReadPaths && e.Source.Scope != Managed || l.live(func(o *Entry) bool {
+		binding := o.Source.Scope == Managed && e.Source.Scope != Managed || !o.path.Covers(l.options.Dirs.Home)
+		return o.mask == nil && o.hidesPath() && o.path.Covers(e.mask.Path) && binding
+	})
+}
