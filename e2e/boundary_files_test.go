@@ -118,7 +118,7 @@ func TestProtectedNamesCannotChange(t *testing.T) {
 	// Git itself replaces its configuration, so that is judged by content.
 	for _, name := range []string{".git/config", "nested/.git/config"} {
 		before := f.Read(name)
-		inRefused(t, f, nil, "echo >> "+name, `printf '[core]\npager = x\n' > new && mv new `+name, "ln "+name+" hard")
+		inRefused(t, f, nil, "echo >> "+name, "rm "+name, `printf '[core]\npager = x\n' > new && mv new `+name, "ln "+name+" hard")
 		if f.Read(name) != before {
 			t.Errorf("%s changed", name)
 		}

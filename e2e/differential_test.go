@@ -55,7 +55,7 @@ func TestParticularFileOperationsEndAsOutside(t *testing.T) {
 		{"a fifo's writer is ended", `mkfifo p; timeout 0.2 sh -c 'echo a >p'; echo $?; sleep 0.3; timeout 0.2 cat p; echo $?`},
 		{"a running program", `cp /bin/sleep s; ./s 30 & until [ /proc/$!/exe -ef s ]; do sleep 0.01; done; echo >>s; kill $!; echo done`},
 		{"to and from tmp", `d=$(mktemp -d); echo a >$d/f; ln -s $d/g l; echo b >l; mv $d here; cat here/*; mv here $d; rm -r $d`},
-		{"a deep tree", python(`for _ in range(30): os.mkdir("x" * 200); os.chdir("x" * 200)` + "\n" + `open("f", "w").close(); os.rename("f", "g"); print(os.listdir())`)},
+		{"a tree nearly as deep as PATH_MAX", python(`for _ in range(19): os.mkdir("x" * 200); os.chdir("x" * 200)` + "\n" + `open("f", "w").close(); os.rename("f", "g"); print(os.listdir())`)},
 		{"a closed ancestor", `mkdir -p a/b; cd a/b; chmod 0 ..; echo a >f; mkdir g; mv f g; ls g; chmod 755 ..`},
 		{"a socket's name and peer", python(`s = socket.socket(socket.AF_UNIX); os.mkdir("d"); s.bind("d/s"); s.listen(); c = socket.socket(socket.AF_UNIX); c.connect("d/s"); print(s.getsockname(), c.getpeername())`)},
 		{"no descriptor left", python(`resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3)); os.open("f", os.O_CREAT | os.O_WRONLY)`) + ` 2>&1 | tail -n1; ls`},

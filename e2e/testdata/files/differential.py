@@ -121,6 +121,8 @@ class Round:
         return pick(calls)
 
     def step(self) -> str:
+        for fd in filter(lives_under_another_name, self.fds):
+            os.dup2(self.fds[0], fd)
         opens = self.rng.random() < 0.35
         name, args = self.opening() if opens else self.other()
         if name == "bind":
@@ -136,6 +138,12 @@ class Round:
                 os.close(self.fds.pop(2))
         shown = [oct(a) if isinstance(a, int) and a > 63 else repr(a).replace(self.home, "HOME")[:110] for a in args]
         return f"{name}({', '.join(shown)}) = {outcome}"
+
+
+def lives_under_another_name(fd: int) -> bool:
+    """Tells whether only another hard link is left. That name may be protected, so the inside cannot reopen it."""
+    name, info = os.path.basename(os.readlink(f"/proc/self/fd/{fd}")), os.fstat(fd)
+    return name.endswith(" (deleted)") and not name.startswith("#") and info.st_nlink > 0 and not stat.S_ISDIR(info.st_mode)
 
 
 def may_be_fifo(dirfd: int, path: bytes, home: str) -> bool:
