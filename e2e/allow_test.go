@@ -214,3 +214,16 @@ func TestAllowThroughControlFD(t *testing.T) {
 		t.Errorf("with no such descriptor: %v", got)
 	}
 }
+
+func TestAllowYieldsToManagedLocks(t *testing.T) {
+	f := testbed.New(t)
+	testbed.Need(t, "curl")
+	f.WriteEtc("/etc/toerail/policy.json", `{"sandbox":{"network":{"allowManagedDomainsOnly":true}}}`)
+	if got := f.Inside("curl -s http://new.test/"); !strings.Contains(got.Stderr, "administrator") || strings.Contains(got.Stderr, "toerail allow") {
+		t.Errorf("want no command that cannot work: %v", got)
+	}
+	if got := f.Run("allow", "new.test"); got.Code != 2 || !strings.Contains(got.Stderr, "allowManagedDomainsOnly") {
+		t.Error(got)
+	}
+	f.Must(f.Command("allow", f.Outside))
+}
