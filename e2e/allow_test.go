@@ -219,7 +219,7 @@ func TestAllowYieldsToManagedLocks(t *testing.T) {
 	f := testbed.New(t)
 	testbed.Need(t, "curl")
 	f.WriteEtc("/etc/toerail/policy.json", `{"sandbox":{"network":{"allowManagedDomainsOnly":true}}}`)
-	if got := f.Inside("curl -s http://new.test/"); !strings.Contains(got.Stderr, "administrator") || strings.Contains(got.Stderr, "toerail allow") {
+	if got := f.Inside("curl -fs http://new.test/"); !strings.Contains(got.Stderr, "administrator") || strings.Contains(got.Stderr, "toerail allow") {
 		t.Errorf("want no command that cannot work: %v", got)
 	}
 	if got := f.Run("allow", "new.test"); got.Code != 2 || !strings.Contains(got.Stderr, "allowManagedDomainsOnly") {
