@@ -42,6 +42,7 @@ type broker struct {
 	staged       []staged
 	pending      []func() (done bool)
 	pause        time.Duration
+	wake         chan struct{}
 	buffer       [unix.PathMax]byte
 }
 
@@ -232,22 +233,29 @@ func (b *broker) handle(n *notification) reply {
 // that wait: at the limit on processes there may be no more.
 func (b *broker) retry(try func() (done bool)) {
 	b.pause = 100 * time.Microsecond
-	if b.pending = append(b.pending, try); len(b.pending) > 1 {
-		return
+	b.pending = append(b.pending, try)
+	if b.wake == nil {
+		b.wake = make(chan struct{}, 1)
+		go b.retryPending()
 	}
-	go func() {
-		actAsUser()
-		for pause := time.Duration(0); ; time.Sleep(pause) {
+	select {
+	case b.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (b *broker) retryPending() {
+	actAsUser()
+	for range b.wake {
+		for left := 1; left > 0; {
 			b.turn.Lock()
 			b.pending = slices.DeleteFunc(b.pending, func(try func() bool) bool { return try() })
-			left := len(b.pending)
-			pause, b.pause = b.pause, min(2*b.pause, 5*time.Millisecond)
+			pause := b.pause
+			left, b.pause = len(b.pending), min(2*pause, 5*time.Millisecond)
 			b.turn.Unlock()
-			if left == 0 {
-				return
-			}
+			time.Sleep(pause)
 		}
-	}()
+	}
 }
 
 // at returns the step that decides about path, and the one below any masks and freezes.
