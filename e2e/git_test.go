@@ -69,7 +69,7 @@ func TestCheckoutOfOtherProtectedFilesSaysWhatToDo(t *testing.T) {
 		f.Git("commit", "-qm", branch)
 	}
 	r := f.Inside("git switch -q other")
-	if f.Read(".envrc") != "# other" && !(strings.Contains(r.Stderr, "toerail") && strings.Contains(r.Stderr, ".envrc")) {
+	if f.Read(".envrc") != "# other" && !strings.Contains(r.Stderr, "git restore -- ./.envrc") {
 		t.Errorf("the checkout neither worked nor said what to do: %s", r)
 	}
 	wantPrinted(t, f.Inside("git checkout -qf other && cat .envrc file", "--allow-write", ".envrc"), "# otherother")

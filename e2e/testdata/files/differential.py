@@ -105,7 +105,8 @@ class Round:
             ("link", (path(), path())),
             ("linkat", (dirfd(), path(), dirfd(), path(), pick([0, AT_SYMLINK_FOLLOW] * 5 + [1]))),
             ("linkat", (AT_FDCWD, b"/proc/self/fd/%d" % pick(self.fds), dirfd(), path(), AT_SYMLINK_FOLLOW)),
-            ("linkat", (pick(self.fds), b"", dirfd(), path(), AT_EMPTY_PATH)),
+            # With a faulty new path, this form may fail with ENOENT inside whatever the fault.
+            ("linkat", (pick(self.fds), b"", AT_FDCWD, pick([b"a", b"b", b"c", b"e", b"f"]), AT_EMPTY_PATH)),
             ("rename", (path(), path())),
             ("renameat", (dirfd(), path(), dirfd(), path())),
             ("renameat2", (dirfd(), path(), dirfd(), path(), pick([0, 1, 1, 2, 2, 3, 64]))),
