@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
 	"golang.org/x/net/websocket"
 
+	"toerail/internal/proxy"
 	"toerail/internal/testbed"
 	"toerail/internal/testbed/model"
 )
@@ -138,6 +141,47 @@ func TestCredentialGoesToNoUnverifiedServer(t *testing.T) {
 	}
 }
 
+func TestCredentialThroughAnUpstreamProxy(t *testing.T) {
+	testbed.Need(t, "curl")
+	f := testbed.New(t)
+	port := heldSite(t, f, http.HandlerFunc(heldEcho))
+	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		client, _, _ := http.NewResponseController(w).Hijack()
+		defer client.Close()
+		if server, err := net.Dial("tcp", net.JoinHostPort(siteAddress, port)); err == nil {
+			_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
+			proxy.Relay(t.Context(), client, server)
+		}
+	}))
+	defer upstream.Close()
+	f.Env = append(f.Env, "TOKEN="+heldToken, "HTTPS_PROXY="+upstream.URL)
+	heldPolicy(f, `"envVars":[{"name":"TOKEN","mode":"mask"}]`)
+	// Only the upstream knows the port.
+	if got := f.Inside(`curl -sS -H "Authorization: $TOKEN" https://example.com`); !strings.Contains(got.Stdout, "real=true") {
+		t.Error(got)
+	}
+}
+
+func TestCredentialFileReplacedFromOutside(t *testing.T) {
+	f := testbed.New(t)
+	f.Write("key.txt", heldToken)
+	heldPolicy(f, `"files":[{"path":"`+f.Path("key.txt")+`","mode":"mask"}]`)
+	cmd := f.Command("run", "--", "sh", "-c", `cat key.txt; touch read; until [ -e saved ]; do sleep .05; done; sleep .5; cat key.txt`)
+	var out strings.Builder
+	cmd.Stdout = &out
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	testbed.Eventually(t, "the first read", func() bool { return f.Exists("read") })
+	if err := os.Rename(f.Write("~/new", heldToken), f.Path("key.txt")); err != nil {
+		t.Fatal(err)
+	}
+	f.Write("saved", "")
+	if f.Wait(cmd); !strings.HasPrefix(out.String(), "ghp_") || strings.Contains(out.String(), "RealReal") {
+		t.Error(out.String())
+	}
+}
+
 func TestCredentialThatCannotBeMaskedIsHidden(t *testing.T) {
 	f := testbed.New(t)
 	f.Env = append(f.Env, "A=first-value", "B=second-value", "C=third-value", "D=fourth-value")
@@ -150,7 +194,7 @@ func TestCredentialThatCannotBeMaskedIsHidden(t *testing.T) {
 
 func TestCredentialOfClaudeItself(t *testing.T) {
 	const key = "sk-ant-api03-" + "RealRealRealRealRealRealReal" //nolint:gosec // made up
-	r, m := claudeRig(t), model.New(claudeBash("env"))
+	r, m := claudeRig(t), model.New(claudeBash(`case $ANTHROPIC_API_KEY in *RealReal*) echo held;; sk-ant-api03-*) echo stand-in;; esac`))
 	r.Setenv("ANTHROPIC_API_KEY", key)
 	r.Setenv("ANTHROPIC_BASE_URL", "https://example.com:"+heldSite(t, r.Fixture, m))
 	heldPolicy(r.Fixture, `"envVars":[{"name":"ANTHROPIC_API_KEY","mode":"mask","injectHosts":["example.com"]}]`)
@@ -159,8 +203,7 @@ func TestCredentialOfClaudeItself(t *testing.T) {
 		t.Fatal(got)
 	}
 	r.wantKey(m, key)
-	r.wantResults(m, "ANTHROPIC_API_KEY=sk-ant-api03-")
-	r.wantResults(m, "not RealReal")
+	r.wantResults(m, "stand-in")
 }
 
 func TestCredentialSSHAgentSignsWithTheKeyUnreadable(t *testing.T) {
