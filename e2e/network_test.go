@@ -106,8 +106,8 @@ func TestNetworkRefusalsSayWhatToDo(t *testing.T) {
 		"allowedDomains": ["example.com", "other.test"],
 		"deniedDomains": ["other.test"]}}}`)
 	for host, want := range map[string]string{
-		"new.test":    "--allow-host new.test:",
-		"example.com": "--allow-host " + siteAddress + ":",
+		"new.test":    "toerail allow new.test:",
+		"example.com": "toerail allow " + siteAddress + ":",
 		"other.test":  policy + ":3",
 	} {
 		if got := inAllowed(t, f, `curl -si http://`+host+`:$HTTP`, "--settings", policy); !strings.Contains(got, " 403 ") || !strings.Contains(got, want) {

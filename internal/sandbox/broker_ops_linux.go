@@ -198,7 +198,7 @@ func (b *broker) move(c *call) reply {
 	// The kernel would not get as far with a link: it takes a descriptor that we opened for a stranger's.
 	to, ok := b.find(c, c.dir, c.path, false)
 	if !ok {
-		return reply{done: link && from.exists && c.lost != nil, err: c.lost}
+		return reply{done: link && c.flags&unix.AT_EMPTY_PATH != 0 && from.exists && c.lost != nil, err: c.lost}
 	}
 	defer to.close()
 	if link && from.exists && to.exists && !strings.HasSuffix(from.name, "/") {

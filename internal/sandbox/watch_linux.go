@@ -45,6 +45,8 @@ type watcher struct {
 	relistAt     time.Time
 	queue        []folder // to be listed
 	warned       []string
+	lastTurn     time.Time
+	turns        int // in a row, without a rest
 
 	stop atomic.Bool
 	done chan struct{}
@@ -141,8 +143,22 @@ func (w *watcher) run() {
 			timeout = relistEvery / 10
 		}
 		w.queue = nil
+		w.pace()
 		w.wait(timeout)
 	}
+}
+
+// pace takes events in batches while they come in a stream, as in a build:
+// waking us for each one would cost the writer more than making the file.
+func (w *watcher) pace() {
+	const stream, pause = 16, 300 * time.Microsecond
+	if time.Since(w.lastTurn) > pause {
+		w.turns = 0
+	}
+	if w.turns++; w.turns > stream {
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: pause.Nanoseconds()}, nil) // EINTR only shortens it
+	}
+	w.lastTurn = time.Now()
 }
 
 // wait returns on an event, on finish or after timeout.
