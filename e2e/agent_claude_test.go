@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"toerail/internal/model"
 	"toerail/internal/testbed"
-	"toerail/internal/testbed/model"
 )
 
 // rig drives one real agent with a scripted model.

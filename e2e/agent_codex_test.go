@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"toerail/internal/model"
 	"toerail/internal/testbed"
-	"toerail/internal/testbed/model"
 	"toerail/internal/xdg"
 )
 

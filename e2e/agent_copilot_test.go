@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"toerail/internal/testbed/model"
+	"toerail/internal/model"
 )
 
 func copilotDriver() driver {

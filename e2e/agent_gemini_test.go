@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"toerail/internal/model"
 	"toerail/internal/testbed"
-	"toerail/internal/testbed/model"
 )
 
 func geminiRig(t *testing.T) rig {

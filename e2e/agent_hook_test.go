@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"toerail/internal/agent"
+	"toerail/internal/model"
 	"toerail/internal/testbed"
-	"toerail/internal/testbed/model"
 )
 
 // A hooked agent is a driver, and a repository that tries to switch its hook off.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"toerail/internal/testbed/model"
+	"toerail/internal/model"
 	"toerail/internal/xdg"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"toerail/internal/model"
 	"toerail/internal/testbed"
-	"toerail/internal/testbed/model"
 )
 
 // A driver knows how to make one real agent take a turn.

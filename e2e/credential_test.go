@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/net/websocket"
 
+	"toerail/internal/model"
 	"toerail/internal/proxy"
 	"toerail/internal/testbed"
-	"toerail/internal/testbed/model"
 )
 
 const heldToken = "ghp_" + "RealRealRealRealRealRealRealReal0123" //nolint:gosec // made up

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"toerail/internal/model"
 	"toerail/internal/testbed"
-	"toerail/internal/testbed/model"
 )
 
 // initFromOddPath runs init from a copy of toerail, and returns that copy. The

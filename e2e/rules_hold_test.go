@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"toerail/internal/model"
 	"toerail/internal/testbed"
-	"toerail/internal/testbed/model"
 )
 
 const flawedDeny = "{\"permissions\":{\n\"deny\":[\"Read(.plan)\"],}}"

@@ -16,7 +16,7 @@ import (
 // floors lists the packages from the ground up. A package's subpackages share
 // its floor. The testbed is on top, so that only tests can use it.
 var floors = [][]string{
-	{"verdict", "pattern", "shell", "secret", "repo", "xdg", "safefile", "scan", "realpath"},
+	{"verdict", "pattern", "shell", "secret", "repo", "xdg", "safefile", "scan", "realpath", "model"},
 	{"settings", "effect", "journal", "report", "jsonedit"},
 	{"permission", "boundary", "proxy", "draft"},
 	{"guard", "sandbox", "vm"},

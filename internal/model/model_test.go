@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"toerail/internal/testbed/model"
+	"toerail/internal/model"
 )
 
 func post(m *model.Model, path, body string) *httptest.ResponseRecorder {
