@@ -117,3 +117,32 @@ func TestASignalStormRepeatsNoOperation(t *testing.T) {
 		})
 	}
 }
+
+// A call must fail as it would have when it was checked, never with the refusal
+// that the kernel has for a name that came or went meanwhile.
+func TestRacingFileOperationsAreNeverRefused(t *testing.T) {
+	t.Parallel()
+	f := testbed.New(t)
+	testbed.Need(t, "python3")
+	f.Write("race.py", `
+import collections, errno, os, random
+calls = [
+    lambda: os.mkdir("d"), lambda: os.rmdir("d"), lambda: os.mkdir("d/e"), lambda: os.rmdir("d/e"),
+    lambda: os.close(os.open("f", os.O_CREAT | os.O_EXCL | os.O_WRONLY)), lambda: os.close(os.open("f", os.O_WRONLY)),
+    lambda: os.close(os.open("f", os.O_CREAT)), lambda: os.unlink("f"), lambda: os.rename("f", "d/g"), lambda: os.unlink("d/g"),
+    lambda: os.link("f", "h"), lambda: os.symlink("f", "h"), lambda: os.unlink("h"),
+]
+os.fork(), os.fork()
+seen = collections.Counter()
+for _ in range(4000):
+    try:
+        random.choice(calls)()
+        seen["ok"] += 1
+    except OSError as e:
+        seen[errno.errorcode[e.errno]] += 1
+os.write(1, (" ".join(seen) + "\n").encode())
+`)
+	if out := inAllowed(t, f, "python3 race.py | cat"); strings.Contains(out, "EACCES") || strings.Count(out, "ok") != 4 {
+		t.Error(out)
+	}
+}

@@ -59,7 +59,7 @@ func (r Resolver) lookUp(path string, budget int) *Place {
 	if parent.Path != path[:i] || name == "" || name == "." || name == ".." || parent.Path == separator {
 		p.Path = filepath.Join(parent.Path, name)
 	}
-	if !parent.Exists {
+	if !parent.Exists || name == ".." && !parent.Kind.IsDir() {
 		return p
 	}
 	info, err := os.Lstat(p.Path)

@@ -169,6 +169,7 @@ type entry struct {
 
 	kind   fs.FileMode
 	exists bool
+	absent error // why not
 
 	nameless bool // dir is itself a file that has no name, and path is where it had one
 }
@@ -179,7 +180,7 @@ func (e entry) close() { closeFD(e.dir) }
 func (e entry) look() entry {
 	var st unix.Stat_t
 	err := unix.Fstatat(e.dir, strings.TrimRight(e.name, "/"), &st, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH)
-	e.kind, e.exists = kindFor(st.Mode), err == nil
+	e.kind, e.exists, e.absent = kindFor(st.Mode), err == nil, err
 	return e
 }
 
@@ -270,6 +271,8 @@ func (b *broker) findFolder(c *call, base int, folder, name string) (entry, bool
 		place := realpath.Resolver{"/proc/self": own, "/proc/thread-self": own}.Resolve(folder)
 		if place.Exists && slices.ContainsFunc(place.Links, func(l realpath.Link) bool { return strings.HasPrefix(l.Path, "/proc/") }) {
 			dir, err = unix.Openat2(unix.AT_FDCWD, place.Path, how)
+		} else if strings.HasPrefix(place.Path, "/proc/") {
+			return entry{}, false
 		} else if step, _ := b.at(place.Path); step.Kind == boundary.Hide || step.Kind == boundary.Mask {
 			b.refuse(path.Join(place.Path, name), c.use(), "")
 		}
@@ -283,6 +286,34 @@ func (b *broker) findFolder(c *call, base int, folder, name string) (entry, bool
 		return entry{}, false
 	}
 	return entry{dir: dir, name: name, path: path.Join(parent, name)}.look(), true
+}
+
+// notFound answers a call whose folder was not found. Another thread may be just
+// making it, and the kernel would then refuse the call instead.
+func (c *call) notFound() reply {
+	if !errors.Is(c.lost, unix.ENOENT) || c.use() != boundary.Writing {
+		return reply{}
+	}
+	return c.fails(c.lost)
+}
+
+// fails answers with an error about a path, unless the other arguments are at
+// fault, which the kernel finds first. A call with an empty path tells.
+func (c *call) fails(err error) reply {
+	var first error
+	switch c.op {
+	case opOpen, opOpenHow:
+		_, first = unix.Openat2(unix.AT_FDCWD, "", &unix.OpenHow{Flags: c.flags, Mode: c.mode, Resolve: c.resolve})
+	case opRename:
+		first = unix.Renameat2(unix.AT_FDCWD, "", unix.AT_FDCWD, "", uint(c.flags))
+	case opMknod:
+		first = unix.Mknodat(unix.AT_FDCWD, "", uint32(c.mode), 0)
+	default:
+	}
+	if first != nil && !errors.Is(first, unix.ENOENT) {
+		return outcome(first)
+	}
+	return outcome(err)
 }
 
 // findNameless opens a file that was deleted or made with O_TMPFILE, through its link in /proc.

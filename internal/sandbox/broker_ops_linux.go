@@ -49,9 +49,12 @@ func (e entry) plain() bool {
 func (b *broker) create(c *call) reply {
 	e, ok := b.find(c, c.dir, c.path, false)
 	if !ok {
-		return reply{}
+		return c.notFound()
 	}
 	defer e.close()
+	if e.exists && (c.op == opMkdir || c.old != "") {
+		return outcome(unix.EEXIST) // not left to the kernel: it may be gone by then
+	}
 	if e.exists || !e.plain() || !b.inCharge(e.path, boundary.Writing) {
 		return reply{}
 	}
@@ -74,13 +77,18 @@ func (b *broker) open(c *call) reply {
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	name, tmpfile := c.path, c.flags&tmpfileFlag != 0
 	if tmpfile && name != "" {
+		if e, ok := b.find(c, c.dir, name, false); ok {
+			if e.close(); e.kind == fs.ModeSymlink && c.flags&unix.O_NOFOLLOW != 0 && !strings.HasSuffix(name, "/") {
+				return reply{}
+			}
+		}
 		name += "/."
 	} else if strings.HasSuffix(name, "/") || c.op == opTruncate && int64(c.rest[0]) < 0 {
 		return reply{} // it fails, or only reads
 	}
 	e, ok := b.find(c, c.dir, name, c.flags&unix.O_NOFOLLOW == 0 && c.flags&exclusive != exclusive)
 	if !ok {
-		return reply{}
+		return c.notFound()
 	}
 	defer e.close()
 	kind, exists := e.kind, e.exists
@@ -90,9 +98,13 @@ func (b *broker) open(c *call) reply {
 			b.refuse(e.path, boundary.Reading, "")
 		}
 		return reply{}
-	case exists && (c.flags&exclusive == exclusive || c.flags&writeFlags == unix.O_CREAT):
-		return reply{} // it fails, or only reads
-	case !exists && c.flags&unix.O_CREAT == 0, !b.inCharge(e.path, boundary.Writing):
+	case exists && c.flags&(exclusive|unix.O_DIRECTORY) == exclusive:
+		return c.fails(unix.EEXIST)
+	case !exists && c.flags&unix.O_CREAT == 0:
+		return c.fails(e.absent)
+	case exists && c.flags&writeFlags == unix.O_CREAT && (b.names.Protected(e.path) || boundary.GitName(e.name)):
+		return reply{} // it only reads
+	case !b.inCharge(e.path, boundary.Writing):
 		return reply{}
 	case !tmpfile && !e.nameless:
 		r, ok := b.permit(e, 0)
@@ -105,7 +117,7 @@ func (b *broker) open(c *call) reply {
 	if c.op == opTruncate {
 		return b.truncate(c.tid, e, int64(c.rest[0]))
 	}
-	if !exists || tmpfile {
+	if c.flags&unix.O_CREAT != 0 || tmpfile {
 		b.takeUmask(c.tid)
 	}
 	fd, err := b.openEntry(c, e)
@@ -192,21 +204,28 @@ func (b *broker) move(c *call) reply {
 	}
 	from, ok := b.find(c, c.fromDir, c.old, follow)
 	if !ok {
-		return reply{}
+		return c.notFound()
 	}
 	defer from.close()
 	// The kernel would not get as far with a link: it takes a descriptor that we opened for a stranger's.
 	to, ok := b.find(c, c.dir, c.path, false)
 	if !ok {
-		return reply{done: link && c.flags&unix.AT_EMPTY_PATH != 0 && from.exists && c.lost != nil, err: c.lost}
+		if link && c.flags&unix.AT_EMPTY_PATH != 0 && from.exists && c.lost != nil {
+			return outcome(c.lost)
+		} else if link && (!from.exists || strings.HasSuffix(from.name, "/")) {
+			return reply{}
+		}
+		return c.notFound()
 	}
 	defer to.close()
 	if link && from.exists && to.exists && !strings.HasSuffix(from.name, "/") {
 		return outcome(unix.EEXIST)
 	}
 	kind, exists := from.kind, from.exists
-	if !exists || !to.plain() || !from.plain() && !link || !b.inCharge(to.path, boundary.Writing) || !link && !b.inCharge(from.path, boundary.Removing) {
+	if !to.plain() || !from.plain() && !link || !b.inCharge(to.path, boundary.Writing) || !link && !b.inCharge(from.path, boundary.Removing) {
 		return reply{}
+	} else if !exists {
+		return c.fails(from.absent)
 	}
 	if link && (kind == fs.ModeDir || strings.HasSuffix(from.name, "/")) {
 		return outcome(unix.Linkat(from.dir, from.name, to.dir, to.name, 0)) // it fails, as only a folder ends so
