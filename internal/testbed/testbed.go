@@ -55,17 +55,17 @@ func (e unavailableError) Error() string { return "no testbed on this machine: "
 // absent says why this process is not in a testbed, once that is known.
 var absent error
 
-// Main is the body of a TestMain.
-func Main(m *testing.M) { os.Exit(Isolate(m.Run)) }
+// Main is the body of a TestMain. Binary is built with the patches, if any.
+func Main(m *testing.M, patches ...Patch) { os.Exit(Isolate(m.Run, patches...)) }
 
 // Isolate builds toerail, starts this program again inside a testbed and
 // returns what run returned there. Where there can be no testbed, run is called
 // here, and whatever needs one skips.
-func Isolate(run func() int) int {
+func Isolate(run func() int, patches ...Patch) int {
 	if os.Args[0] == roleTests {
 		return run()
 	}
-	code, err := enter(os.Args[0], os.Args[1:])
+	code, err := enter(os.Args[0], os.Args[1:], patches)
 	switch {
 	case errors.As(err, new(unavailableError)):
 		absent = err
