@@ -35,6 +35,7 @@ var subjects = []subject{
 	{"hook", 100, measureHook},
 	{"check", 20, measureCheck},
 	{"explain", 100, measureExplain},
+	{"verify", 20, measureVerify},
 }
 
 func main() { os.Exit(testbed.Isolate(run)) }

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"toerail/internal/report"
+	"toerail/internal/verdict"
+	"toerail/internal/verify"
+)
+
+type verifyFlags struct {
+	verify.Options
+	format, against string
+}
+
+func verifyCommand() *cobra.Command {
+	var o verifyFlags
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Prove that a boundary holds on this machine",
+		Long: "Try a sandbox with dummy files and loopback servers in a throwaway folder, and judge each attempt from outside.\n" +
+			"No secret is read, and no outside host is contacted. Exits 0 if it held, 1 after a breach, 2 if nothing is proved.",
+		Example: "  toerail verify\n  toerail verify --engine claude\n" +
+			"  toerail verify --wrap 'bwrap --ro-bind / / --dev /dev --bind . . --unshare-all'\n" +
+			"  toerail verify --format json > before.json\n  toerail verify --against before.json",
+		Args: cobra.NoArgs,
+		RunE: o.run,
+	}
+	f := cmd.Flags()
+	f.StringVar(&o.Engine, "engine", "", "the sandbox to try, by `NAME`: "+strings.Join(verify.Engines(), ", ")+" (default toerail)")
+	f.StringVar(&o.Wrap, "wrap", "", "try any sandbox, given as a command `PREFIX`")
+	f.StringVarP(&o.Settings, "settings", "s", "", "add the policy in `FILE`")
+	f.StringVar(&o.format, "format", "text", "`FORMAT`: text, json or markdown")
+	f.StringVar(&o.against, "against", "", "show what changed since the JSON record in `FILE`")
+	cmd.MarkFlagsMutuallyExclusive("engine", "wrap")
+	_ = cmd.RegisterFlagCompletionFunc("engine", cobra.FixedCompletions(verify.Engines(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return cmd
+}
+
+func (o *verifyFlags) run(cmd *cobra.Command, _ []string) error {
+	switch {
+	case !slices.Contains([]string{"text", "json", "markdown"}, o.format):
+		return &verdict.Problem{What: fmt.Sprintf("there is no format %q", o.format), Remedy: "write text, json or markdown"}
+	case cmd.Flags().Changed("wrap") && strings.TrimSpace(o.Wrap) == "":
+		// An unset variable in a script must not get toerail's own boundary verified instead.
+		return &verdict.Problem{What: "--wrap is empty", Remedy: "give the command that starts the sandbox"}
+	}
+	options, err := place()
+	if err != nil {
+		return err
+	}
+	options.Settings = o.Settings
+	var old *verify.Document
+	if o.against != "" {
+		if old, err = verify.ReadDocument(o.against); err != nil {
+			return err
+		}
+	}
+	d := verify.NewDocument(verify.Run(o.Options), append([]string{"toerail"}, os.Args[1:]...), options, old)
+	switch out := cmd.OutOrStdout(); o.format {
+	case "json":
+		err = d.WriteJSON(out)
+	case "markdown":
+		err = d.WriteMarkdown(out)
+	default:
+		err = d.WriteText(out, report.Colour(out))
+	}
+	if err != nil {
+		return err
+	}
+	return &exit{code: d.ExitCode()}
+}
