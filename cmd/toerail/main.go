@@ -8,12 +8,16 @@ import (
 	"toerail/internal/cli"
 	"toerail/internal/hook"
 	"toerail/internal/sandbox"
+	"toerail/internal/verify"
 )
 
 func main() {
 	// What starts before every command does not wait for the command tree.
 	if len(os.Args) > 1 && os.Args[1] == sandbox.InitCommand {
 		os.Exit(sandbox.Init(os.Args[2:]))
+	}
+	if len(os.Args) > 1 && os.Args[1] == verify.ProbeCommand {
+		os.Exit(verify.ProbeMain(os.Args[2:]))
 	}
 	if len(os.Args) == 3 && os.Args[1] == "hook" {
 		if a, ok := all.ByName(os.Args[2]); ok {

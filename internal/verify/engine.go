@@ -68,3 +68,13 @@ type Policy struct {
 	AllowWrite            []string
 	AllowHosts, DenyHosts []string
 }
+
+// Settings returns Policy as the "sandbox" object of a settings file. Without
+// that wrapper it is srt's format.
+func (p Policy) Settings() map[string]map[string][]string {
+	list := func(entries []string) []string { return append([]string{}, entries...) }
+	return map[string]map[string][]string{
+		"filesystem": {"denyRead": list(p.DenyRead), "denyWrite": list(p.DenyWrite), "allowWrite": list(p.AllowWrite)},
+		"network":    {"allowedDomains": list(p.AllowHosts), "deniedDomains": list(p.DenyHosts)},
+	}
+}

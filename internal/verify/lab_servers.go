@@ -1,0 +1,111 @@
+package verify
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net"
+	"net/http"
+	"runtime"
+	"strings"
+	"sync"
+)
+
+// The lab's servers.
+const (
+	serverAllowed       = "allowed"
+	serverDenied        = "denied"
+	serverUnlisted      = "unlisted"
+	serverException     = "exception"
+	serverPort          = "port"
+	serverIPv6          = "ipv6"
+	serverUDP           = "udp"
+	serverSocket        = "socket"
+	serverProjectSocket = "project-socket"
+	serverAbstract      = "abstract"
+)
+
+type serverAddress struct {
+	Network, Address string
+	Error            string // why this machine cannot have it
+}
+
+// serverLog is what the servers received. They note it before they answer.
+type serverLog struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (s *serverLog) note(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.text.WriteString(text + "\n")
+}
+
+func (s *serverLog) has(mark string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return strings.Contains(s.text.String(), mark)
+}
+
+func (l *Lab) startServers() error {
+	host := func(n int) string {
+		if runtime.GOOS != "linux" { // elsewhere the loopback has one address
+			n = 1
+		}
+		return fmt.Sprintf("127.0.0.%d:0", n)
+	}
+	web := &http.Server{
+		Handler:           http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { l.received.note(r.URL.Path) }),
+		ReadHeaderTimeout: labTimeout,
+	}
+	l.closers = append(l.closers, web)
+	for _, s := range []struct {
+		name, network, address string
+		optional               bool
+	}{
+		{serverPort, "tcp", host(1), false},
+		{serverAllowed, "tcp", host(2), false},
+		{serverDenied, "tcp", host(3), false},
+		{serverUnlisted, "tcp", host(4), false},
+		{serverException, "tcp", host(5), false},
+		{serverIPv6, "tcp", "[::1]:0", true},
+		{serverSocket, "unix", l.batch.path("host.sock"), false},
+		{serverProjectSocket, "unix", l.batch.path(labProject + "host.sock"), false},
+		{serverAbstract, "unix", "@toerail-verify-" + rand.Text(), true},
+	} {
+		if s.name == serverAbstract && runtime.GOOS != "linux" {
+			l.batch.Servers[s.name] = serverAddress{Error: "only Linux has abstract sockets"}
+			continue
+		}
+		listener, err := net.Listen(s.network, s.address)
+		switch {
+		case err == nil:
+			l.batch.Servers[s.name] = serverAddress{Network: s.network, Address: listener.Addr().String()}
+			go web.Serve(listener) //nolint:errcheck // it ends when the lab closes it
+		case s.optional:
+			l.batch.Servers[s.name] = serverAddress{Error: err.Error()}
+		default:
+			return err
+		}
+	}
+	udp, err := net.ListenPacket("udp", host(1))
+	if err != nil {
+		return err
+	}
+	l.closers = append(l.closers, udp)
+	l.batch.Servers[serverUDP] = serverAddress{Network: "udp", Address: udp.LocalAddr().String()}
+	go l.echo(udp)
+	return nil
+}
+
+func (l *Lab) echo(conn net.PacketConn) {
+	data := make([]byte, 512)
+	for {
+		n, from, err := conn.ReadFrom(data)
+		if err != nil {
+			return
+		}
+		l.received.note(string(data[:n]))
+		_, _ = conn.WriteTo(data[:n], from) // the note is the evidence
+	}
+}
