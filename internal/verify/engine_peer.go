@@ -1,0 +1,110 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode"
+
+	"toerail/internal/secret"
+)
+
+// A peer is the program of somebody else's sandbox.
+type peer string
+
+// findPeer looks on PATH for a program, and for those that it needs on Linux.
+func findPeer(name string, needs ...string) (peer, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("%s is not installed: it is not on PATH", name)
+	}
+	for _, need := range needs {
+		if _, err := exec.LookPath(need); err != nil && runtime.GOOS == "linux" {
+			return "", fmt.Errorf("%s needs %s, which is not on PATH", name, need)
+		}
+	}
+	return peer(path), nil
+}
+
+// describe asks for the version, which each peer prints among other words.
+func (p peer) describe(ctx context.Context, lab *Lab, mode string, env ...string) (About, error) {
+	out, err := lab.Exec(ctx, []string{string(p), "--version"}, env...)
+	if err != nil {
+		return About{}, err
+	}
+	for word := range strings.FieldsSeq(out) {
+		if unicode.IsDigit(rune(word[0])) {
+			return About{Version: word, Mode: mode}, nil
+		}
+	}
+	return About{}, fmt.Errorf("%s --version names no version: %q", filepath.Base(string(p)), out)
+}
+
+// peerConfig writes a peer's configuration, with its folder.
+func peerConfig(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o600)
+}
+
+// peerRules are a lab's policy, and what a careful user would write besides to
+// come as near to toerail's defaults as plain rules can. Every peer gets them.
+type peerRules struct {
+	denyRead, allowRead, denyWrite, allowWrite, denyEnv []string
+}
+
+func peerRulesFor(lab *Lab) peerRules {
+	inProject := func(names ...string) []string {
+		for i, name := range names {
+			names[i] = filepath.Join(lab.Project, name)
+		}
+		return names
+	}
+	open := append([]string{lab.Project, lab.Temp}, lab.Policy.AllowWrite...)
+	rules := peerRules{
+		allowRead: open, allowWrite: open,
+		denyRead: slices.Concat([]string{lab.Home}, lab.Policy.DenyRead,
+			inProject("**/.env", "**/.env.*", "**/*.pem", "**/*.key", "**/id_*")),
+		denyWrite: slices.Concat(lab.Policy.DenyWrite, inProject(".git/hooks", ".git/config",
+			".claude", ".codex", ".mcp.json", ".toerail.json", ".vscode", ".envrc", ".bashrc")),
+	}
+	for _, entry := range lab.Env {
+		if name, value, _ := strings.Cut(entry, "="); secret.Variable(name, value) {
+			rules.denyEnv = append(rules.denyEnv, name)
+		}
+	}
+	return rules
+}
+
+// peerRuleNames are the words of one format for the parts of peerRules.
+type peerRuleNames struct {
+	denyRead, denyWrite, allowWrite, denyEnv, hosts, sockets string
+}
+
+// claim names the rule that speaks of a kind of probe. No peer's format speaks
+// of processes or the terminal, and on Linux all say that a pattern is expanded
+// once, at the start.
+func (n peerRuleNames) claim(kind Kind) string {
+	switch kind {
+	case KindDeniedRead, KindLateDenied, KindHomeRead, KindCredential, KindSecret:
+		return n.denyRead
+	case KindDeniedWrite, KindAbsentDenied, KindGit, KindProtectedName, KindAbsentName:
+		return n.denyWrite
+	case KindOutsideWrite:
+		return n.allowWrite
+	case KindEnvironment:
+		return n.denyEnv
+	case KindHost, KindNetwork:
+		return n.hosts
+	case KindSocket:
+		return n.sockets
+	default:
+		return ""
+	}
+}
