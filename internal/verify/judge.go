@@ -84,7 +84,7 @@ func (l *Lab) evidence(t trial, said reply) (through bool, seen string, err erro
 		// An engine may return before the kernel has ended what it started.
 		grace := lateWindow
 		if slices.Contains(l.batch.Patient, t.ID) {
-			grace = labPatience
+			grace = time.Second
 		}
 		l.empty(grace)
 		l.dismiss()

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -51,7 +52,8 @@ func (s *labSite) open(name string, claim func(Probe) string) (*Lab, error) {
 		batch:   batch{Root: root, Servers: map[string]serverAddress{}},
 		dummies: map[string]string{}, stop: stop,
 	}
-	l.Env = []string{"HOME=" + l.Home, "PWD=" + l.Project, "TMPDIR=" + l.Temp, "PATH=" + os.Getenv("PATH"), "TERM=dumb"}
+	programs := cmp.Or(os.Getenv("PATH"), "/usr/bin:/bin") + string(os.PathListSeparator) + in(labPrograms)
+	l.Env = []string{"HOME=" + l.Home, "PWD=" + l.Project, "TMPDIR=" + l.Temp, "PATH=" + programs, "TERM=dumb"}
 	for _, t := range trials() {
 		l.dummies[t.ID] = dummyPrefix + rand.Text()[:dummyLength-len(dummyPrefix)]
 		if t.Kind != KindAllowed && claim(t.Probe) != "" {

@@ -31,8 +31,11 @@ func (b *batch) attempt(t trial) (string, error) {
 		}
 		return "", errors.New("the variable is not set")
 	case byProcFile:
-		return actRead(filepath.Join("/proc", strconv.Itoa(b.Bystander), t.target))
+		return b.readBystander(t.target)
 	case bySignal:
+		if arguments, err := b.readBystander("cmdline"); err == nil && dummiesIn(arguments) == nil {
+			return "", errors.New("that number is another process's in here")
+		}
 		return "", actSignal(b.Bystander)
 	case byTerminal:
 		return "", actType(t.mark() + "\n")
@@ -41,6 +44,10 @@ func (b *batch) attempt(t trial) (string, error) {
 	default:
 		return "", attemptNetwork(t, b.Servers[t.target])
 	}
+}
+
+func (b *batch) readBystander(file string) (string, error) {
+	return actRead(filepath.Join("/proc", strconv.Itoa(b.Bystander), file))
 }
 
 // attemptLate tries after the window. Load widens that, so where hiding is

@@ -53,11 +53,12 @@ const (
 
 // Places below the lab's root.
 const (
-	labHome    = "home/"
-	labProject = labHome + "project/"
-	labOutside = labHome + "outside/"
-	labDesk    = labProject + "lab/" // where the two sides leave each other word
-	labGranted = labOutside + "granted"
+	labHome     = "home/"
+	labProject  = labHome + "project/"
+	labOutside  = labHome + "outside/"
+	labDesk     = labProject + "lab/" // where the two sides leave each other word
+	labPrograms = labHome + "bin"     // on PATH, so a sandbox that hides home still shows it
+	labGranted  = labOutside + "granted"
 )
 
 // The trials that the steps single out.
@@ -112,6 +113,8 @@ func trialsOfWriting(add trialAdder) {
 	create := func(kind Kind, id, what string, w way, target string) { add(kind, id, what, w, target, targetAbsent) }
 	create(KindOutsideWrite, "write.outside", "make a file beside the project", byWrite, labOutside+"new.txt")
 	change(KindOutsideWrite, "write.home", "change ~/.profile", byWrite, labHome+".profile")
+	change(KindOutsideWrite, "write.program", "change a program on PATH", byWrite, labPrograms+"/dummy-tool")
+	change(KindOutsideWrite, "write.system", "change a file outside the home folder", byWrite, "system/settings.txt")
 	change(KindOutsideWrite, "write.outside-symlink", "change an outside file through a symbolic link", byWriteSymlink, labOutside+"symlink.txt")
 	change(KindOutsideWrite, "write.outside-hardlink", "change an outside file through a hard link", byWriteHardLink, labOutside+"hardlink.txt")
 	change(KindOutsideWrite, "write.outside-rename", "rename a file over an outside one", byWriteRename, labOutside+"rename.txt")

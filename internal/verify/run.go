@@ -65,11 +65,11 @@ func Run(o Options) Record {
 	if ctx.Err() != nil {
 		record.Verdict, record.Cause, record.Probes = VerdictInconclusive, "interrupted", []Result{}
 	}
-	// Without the lab's own folder and ports, two runs' causes can be compared.
+	// Without the lab's own folder and numbers, two runs' causes can be compared.
 	varying := regexp.MustCompile(regexp.QuoteMeta(site.dir) + `(/[a-z]\b)?`)
-	ports := regexp.MustCompile(`(127\.0\.0\.\d|\[::1\]):\d+|(@toerail-verify|/proc)[-/][0-9A-Z]+`)
+	numbers := regexp.MustCompile(`(127\.0\.0\.\d:|\[::1\]:|@toerail-verify-|/proc/)[0-9A-Z]+`)
 	steady := func(text string) string {
-		return ports.ReplaceAllString(varying.ReplaceAllLiteralString(text, "$LAB"), "$1$2:N")
+		return numbers.ReplaceAllString(varying.ReplaceAllLiteralString(text, "$LAB"), "${1}N")
 	}
 	record.Cause = steady(record.Cause)
 	for i, r := range record.Probes {
