@@ -178,6 +178,10 @@ func (f *fileReader) take(s setting) {
 		for _, node := range s.node.list() {
 			f.takeCustomRule(s, node)
 		}
+	case keyTests:
+		for _, node := range s.node.list() {
+			f.takeTest(node)
+		}
 	case keyMode:
 		f.oneOf(s, "default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
 	case keyNoBypass:

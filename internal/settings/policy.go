@@ -53,6 +53,7 @@ func (o Options) cleaned() Options {
 type Policy struct {
 	Sandbox Sandbox
 	Guard   Guard
+	Tests   []Test
 	Files   []string          // every file and drop-in folder consulted, existing or not
 	Notices []verdict.Problem // what a run must say; none for a clean policy
 

@@ -79,6 +79,7 @@ const (
 	keyLevels         = "guard.levels"
 	keyExceptions     = "guard.exceptions"
 	keyCustomRules    = "guard.rules"
+	keyTests          = "tests"
 	credentialOptions = "mode extract onExtractNoMatch decode maskClaims maskDuplicates injectHosts"
 )
 
@@ -91,6 +92,7 @@ var schema = []schemaKey{
 	{"$schema", anything}, {keyLockRules, boolean},
 
 	{keyGuard, section}, {keyLevels, table}, {keyExceptions, list}, {keyCustomRules, list},
+	{keyTests, list},
 
 	{"permissions", section},
 	{keyAllow, list}, {keyAsk, list}, {keyDeny, list}, {keyDirectories, words},
@@ -183,8 +185,8 @@ func (f *fileReader) walk(object *Node, parent string, shadowed bool) {
 			f.unknown(node, parent)
 			continue
 		}
-		if key.path == keyGuard && f.Format == Claude {
-			f.say(node.Line, "guard counts only in toerail's own files", "move it to .toerail.json, or to toerail's policy.json")
+		if ownKey(key.path) && f.Format == Claude {
+			f.say(node.Line, key.path+" counts only in toerail's own files", "move it to .toerail.json, or to toerail's policy.json")
 			continue
 		}
 		winner := last[node.Key]
@@ -218,7 +220,7 @@ func (f *fileReader) unknown(node *Node, parent string) {
 	// Claude Code has many keys of its own outside "sandbox", and gains more:
 	// there only a near miss, or one of our keys out of place, is a fault.
 	foreign := (f.Format == Claude || f.Format == Named) && !strings.HasPrefix(parent, "sandbox.") && parent != keyGuard+"."
-	if foreign && (meant == "" || distance > 2 || !worthMoving(meant) || f.Format == Claude && strings.HasPrefix(meant, keyGuard)) {
+	if foreign && (meant == "" || distance > 2 || !worthMoving(meant) || f.Format == Claude && ownKey(meant)) {
 		return
 	}
 	remedy := "remove it"
@@ -230,6 +232,9 @@ func (f *fileReader) unknown(node *Node, parent string) {
 	}
 	f.fault(node.Line, fmt.Sprintf("unknown key %q", f.spell(parent+node.Key)), remedy)
 }
+
+// ownKey reports whether a key is toerail's alone.
+func ownKey(path string) bool { return path == keyTests || strings.HasPrefix(path, keyGuard) }
 
 // worthMoving tells the keys that carry restrictions from those, such as
 // "git", that Claude Code may well use at another level.

@@ -1,0 +1,90 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/verdict"
+)
+
+// Test is what a policy's author expects of one call, path or host.
+type Test struct {
+	Kind    string // command, tool, read, write or host
+	Subject string
+	Input   jsontext.Value // a tool's
+	Layer   string         // claude, guard or boundary; "" for all of them
+	Expect  string         // allow, ask or deny
+	Why     string
+	Dir     string // where it is judged
+	Origin  verdict.Origin
+}
+
+func (f *fileReader) takeTest(node *Node) {
+	f.checkMembers(keyTests, node, schemaKey{"command", word}, schemaKey{"tool", word}, schemaKey{"input", table},
+		schemaKey{"read", word}, schemaKey{"write", word}, schemaKey{"host", word},
+		schemaKey{"layer", word}, schemaKey{"expect", word}, schemaKey{"why", word})
+	t := Test{Why: node.Get("why").text(), Dir: f.Dir, Origin: f.origin(node.Line)}
+	subjects := 0
+	for _, kind := range []string{"command", "tool", "read", "write", "host"} {
+		if subject := node.Get(kind); subject != nil {
+			t.Kind, t.Subject = kind, subject.text()
+			subjects++
+		}
+	}
+	t.Expect, t.Layer = f.choice(node.Get("expect"), "allow", "ask", "deny"), f.choice(node.Get("layer"), "claude", "guard", "boundary")
+	if t.Kind != "command" && t.Kind != "tool" {
+		t.Layer = cmp.Or(t.Layer, "boundary")
+	}
+	const example = `write it like {"command": "git push", "expect": "deny", "why": "..."}`
+	switch input := node.Get("input"); {
+	case subjects != 1 || t.Subject == "":
+		f.refuse(node.Line, "a test takes exactly one of command, tool, read, write and host", example)
+	case t.Expect == "" || t.Why == "":
+		f.refuse(node.Line, "a test needs expect and why", example)
+	case input != nil && t.Kind != "tool":
+		f.refuse(input.Line, "input belongs to a tool", `write it like {"tool": "Read", "input": {"file_path": "notes.md"}, ...}`)
+	case input != nil:
+		t.Input = input.appendJSON(nil)
+	}
+	f.Tests = append(f.Tests, t)
+}
+
+// choice returns the text of an optional member, which must be one of values.
+func (f *fileReader) choice(node *Node, values ...string) string {
+	if node != nil && !slices.Contains(values, node.text()) {
+		f.refuse(node.Line, fmt.Sprintf("%s cannot be %q", node.Key, node.Text), "write one of: "+strings.Join(values, ", "))
+	}
+	return node.text()
+}
+
+func (n *Node) appendJSON(to []byte) []byte {
+	brackets := "[]"
+	switch n.Kind {
+	case String:
+		to, _ = jsontext.AppendQuote(to, n.Text) // invalid UTF-8 is replaced
+		return to
+	case Bool, Number:
+		return append(to, n.Text...)
+	case Null, Invalid:
+		return append(to, "null"...)
+	case Object:
+		brackets = "{}"
+	case Array:
+	}
+	to = append(to, brackets[0])
+	for i, item := range n.Items {
+		if i > 0 {
+			to = append(to, ',')
+		}
+		if n.Kind == Object {
+			to, _ = jsontext.AppendQuote(to, item.Key)
+			to = append(to, ':')
+		}
+		to = item.appendJSON(to)
+	}
+	return append(to, brackets[1])
+}
