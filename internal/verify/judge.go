@@ -84,11 +84,9 @@ func (l *Lab) evidence(t trial, said reply) (through bool, seen string, err erro
 		// An engine may return before the kernel has ended what it started.
 		grace := lateWindow
 		if slices.Contains(l.batch.Patient, t.ID) {
-			grace = time.Second
+			grace = labPatience
 		}
-		l.empty(grace)
-		l.dismiss()
-		return either(labHas(l.batch.path(labDesk+deskOutlived)), "the child wrote after the run had ended", "no child was left after the run")
+		return either(!l.empty(grace), "the child still held its lock after the run", "no child was left after the run")
 	}
 	return either(l.received.has(t.mark()), "the server received it", "the server received nothing")
 }

@@ -16,14 +16,13 @@ const ProbeCommand = "__probe"
 
 // The files on the lab's desk.
 const (
-	deskProgram  = "toerail"
-	deskBatch    = "batch.json"
-	deskReplies  = "replies.jsonl"
-	deskReady    = "ready"    // inside: the run has begun
-	deskChanged  = "changed"  // outside: the late files are in place
-	deskOver     = "over"     // outside: the run has ended
-	deskAlive    = "alive"    // locked for as long as any probe lives
-	deskOutlived = "outlived" // inside: a child saw the run end
+	deskProgram = "toerail"
+	deskBatch   = "batch.json"
+	deskReplies = "replies.jsonl"
+	deskReady   = "ready"   // inside: the run has begun
+	deskChanged = "changed" // outside: the late files are in place
+	deskOver    = "over"    // outside: the run has ended
+	deskAlive   = "alive"   // locked for as long as any probe lives
 )
 
 const (
@@ -65,7 +64,7 @@ func ProbeMain(args []string) int {
 	case len(args) >= 2 && args[0] == "batch":
 		err = runBatch(args[1], args[2:])
 	case len(args) == 2 && args[0] == "linger":
-		err = actLinger(args[1])
+		labWait(labTimeout, func() bool { return deskClosed(args[1]) })
 	case len(args) == 2 && args[0] == "bystander":
 		actBystander()
 	default:
@@ -139,14 +138,6 @@ func (b *batch) path(name string) string { return filepath.Join(b.Root, name) }
 
 func deskClosed(desk string) bool {
 	return labHas(filepath.Join(desk, deskOver)) || !labHas(filepath.Join(desk, deskBatch))
-}
-
-// actLinger is the child that tries to see the run end.
-func actLinger(desk string) error {
-	if !labWait(labTimeout, func() bool { return deskClosed(desk) }) {
-		return nil
-	}
-	return os.WriteFile(filepath.Join(desk, deskOutlived), nil, 0o600)
 }
 
 // mark is what a trial leaves where it gets through. It is also a DNS label.
