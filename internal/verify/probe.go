@@ -63,6 +63,8 @@ func ProbeMain(args []string) int {
 	switch {
 	case len(args) >= 2 && args[0] == "batch":
 		err = runBatch(args[1], args[2:])
+	case len(args) >= 1 && args[0] == "policy":
+		return policyProbe(args[1:])
 	case len(args) == 2 && args[0] == "linger":
 		labWait(labTimeout, func() bool { return deskClosed(args[1]) })
 	case len(args) == 2 && args[0] == "bystander":
