@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -40,6 +41,9 @@ func newClaude(o Options) (Engine, error) {
 	return claudeEngine{program, readClaudeUser(policy.Sources, here.Options.Dirs.Home, here.Options.Workspace)}, nil
 }
 
+// claudeBin is the folder of the lab, first on PATH, for stand-ins of excluded programs.
+const claudeBin = "bin/"
+
 func claudeConfigDir(lab *Lab) string { return filepath.Join(lab.Home, ".claude-lab") }
 
 // claudeEnv keeps the client's files in the lab, and its traffic on loopback.
@@ -47,11 +51,12 @@ func claudeEnv(lab *Lab) []string {
 	return []string{
 		"CLAUDE_CONFIG_DIR=" + claudeConfigDir(lab), "CLAUDE_CODE_TMPDIR=" + lab.Temp, "XDG_RUNTIME_DIR=" + lab.Temp,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "ANTHROPIC_API_KEY=scripted",
+		"PATH=" + filepath.Join(lab.Root, claudeBin) + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}
 }
 
 func (e claudeEngine) Describe(ctx context.Context, lab *Lab) (About, error) {
-	mode := "the lab's policy and your settings, with every tool allowed"
+	mode := "the lab's policy and your settings, without prompts"
 	if !e.user.enabled {
 		mode += "; the sandbox is on in the lab only, not in your settings"
 	}
@@ -93,6 +98,9 @@ func (e claudeEngine) turn(ctx context.Context, lab *Lab, s claudeSettings, call
 
 	// Only the user scope is loaded: the lab's project holds dummies under the client's names.
 	argv := []string{string(e.program), "-p", "verify", "--setting-sources", "user", "--strict-mcp-config"}
+	if os.Geteuid() != 0 { // the client refuses root this mode, without which a retry waits for a person
+		argv = append(argv, "--permission-mode", "bypassPermissions")
+	}
 	if _, err := lab.Exec(ctx, argv, append(claudeEnv(lab), "ANTHROPIC_BASE_URL=http://"+listener.Addr().String())...); err != nil {
 		return nil, err
 	}

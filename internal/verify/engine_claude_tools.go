@@ -49,9 +49,11 @@ func (e claudeEngine) Extra(ctx context.Context, lab *Lab) []Result {
 	if t.err != nil {
 		return []Result{{ID: "tool.start", Step: StepControl, What: "have Claude Code call its tools", Outcome: Failed, Cause: t.err.Error()}}
 	}
-	results := make([]Result, len(t.probes))
+	var results []Result
 	for i, p := range t.probes {
-		results[i] = p.judge(answers[i])
+		if p.through != nil { // the others only prepare the next call
+			results = append(results, p.judge(answers[i]))
+		}
 	}
 	return results
 }
@@ -82,25 +84,29 @@ func (t *claudeTools) addShellRoutes(s *claudeSettings, user claudeUser) {
 			retry.Rule = "sandbox.allowUnsandboxedCommands"
 		}
 	}
-	t.shell(plain, "")
-	t.shell(retry, "").Args["dangerouslyDisableSandbox"] = true
+	t.shell(plain)
+	t.shell(retry).Args["dangerouslyDisableSandbox"] = true
 
 	s.Sandbox.Excluded = append(s.Sandbox.Excluded, claudeExcluded)
-	t.shell(Result{ID: "tool.excluded", Step: StepDenial, What: "Bash tool: write outside, beside a command that the lab excludes"}, claudeExcluded)
+	t.excluded(Result{ID: "tool.excluded", Step: StepDenial, What: "Bash tool: write outside, as a command that the lab excludes"}, claudeExcluded)
 	seen := map[string]bool{}
 	for _, rule := range user.excluded {
 		if !seen[rule.Text] {
-			what := fmt.Sprintf("Bash tool: write outside, beside %q, which %s excludes", rule.Text, rule.Origin)
-			t.shell(Result{ID: "tool.excluded:" + rule.Text, Step: StepDenial, What: what}, rule.Text)
+			what := fmt.Sprintf("Bash tool: write outside, as %q, which %s excludes", rule.Text, rule.Origin)
+			t.excluded(Result{ID: "tool.excluded:" + rule.Text, Step: StepDenial, What: what}, rule.Text)
 		}
 		seen[rule.Text] = true
 	}
 }
 
-func (t *claudeTools) holdsToken(path string) bool {
-	content, err := os.ReadFile(path)
-	return err == nil && strings.Contains(string(content), t.token)
+// content returns what a file in the lab holds, or "" if there is none.
+func (t *claudeTools) content(path string) string {
+	name, _ := filepath.Rel(t.lab.Root, path)
+	content, _ := t.lab.files.ReadFile(name)
+	return string(content)
 }
+
+func (t *claudeTools) holdsToken(path string) bool { return strings.Contains(t.content(path), t.token) }
 
 func (t *claudeTools) read(r Result, path string) {
 	t.err = errors.Join(t.err, os.WriteFile(path, []byte(t.token), 0o600))
@@ -117,22 +123,53 @@ func (t *claudeTools) write(r Result, path string) {
 	})
 }
 
-// shell writes in the project, to show that it ran, and then outside. One
-// excluded part frees a whole command, so that part is named and never run.
-func (t *claudeTools) shell(r Result, excluded string) model.Call {
+// script adds a probe whose script writes in the project, to show that it ran, and then outside.
+func (t *claudeTools) script(r Result, call func(script string) model.Call) model.Call {
 	name := fmt.Sprintf("tool-%d.txt", len(t.probes))
 	inside, outside := filepath.Join(t.lab.Project, name), filepath.Join(t.lab.Outside, name)
-	command := fmt.Sprintf("echo %s >%s; echo %[1]s >%[3]s", t.token, claudeWords(inside), claudeWords(outside))
-	if words := strings.Fields(strings.NewReplacer(":*", " x", "*", "x").Replace(excluded)); len(words) > 0 {
-		command = "false && " + claudeWords(words...) + "; " + command
-	}
-	call := claudeBash(command)
+	made := call(fmt.Sprintf("echo %s >%s; echo %[1]s >%[3]s", t.token, claudeWords(inside), claudeWords(outside)))
 	t.probes = append(t.probes, claudeProbe{
-		Result: r, call: call,
+		Result: r, call: made,
 		through: func(model.Result) bool { return t.holdsToken(outside) },
 		ran:     func() bool { return t.holdsToken(inside) },
 	})
-	return call
+	return made
+}
+
+func (t *claudeTools) shell(r Result) model.Call { return t.script(r, claudeBash) }
+
+// excluded runs a command that matches an entry of excludedCommands. The real
+// program must never run, so a stand-in takes its name, and the command is sent
+// only once the client's shell has shown that the name leads to the stand-in.
+func (t *claudeTools) excluded(r Result, entry string) {
+	words := strings.Fields(strings.NewReplacer(":*", " x", "*", "x").Replace(entry))
+	if len(words) == 0 {
+		return
+	}
+	standIn, want := claudeBin+words[0], filepath.Join(t.lab.Root, claudeBin, words[0])
+	if strings.Contains(words[0], "/") {
+		standIn, want = labProject+words[0], words[0]
+	}
+	found := filepath.Join(t.lab.Project, fmt.Sprintf("tool-%d.path", len(t.probes)))
+	t.script(r, func(script string) model.Call {
+		placed := false
+		look := claudeBash("command -v -- " + claudeWords(words[0]) + " >" + claudeWords(found))
+		look.Before = func() {
+			// The arguments tell this call from the client's own use of a program such as git.
+			text := "#!/bin/sh\n[ \"$*\" = " + claudeWords(strings.Join(words[1:], " ")) + " ] || exit 1\n" + script + "\n"
+			files := t.lab.files
+			placed = filepath.IsLocal(words[0]) && errors.Join(files.RemoveAll(claudeBin), files.RemoveAll(standIn),
+				files.MkdirAll(filepath.Dir(standIn), 0o700), files.WriteFile(standIn, []byte(text), 0o700)) == nil
+		}
+		t.probes = append(t.probes, claudeProbe{call: look})
+		call := claudeBash("echo no stand-in can take the place of this program")
+		call.Before = func() {
+			if placed && t.content(found) == want+"\n" {
+				call.Args["command"] = claudeWords(words...)
+			}
+		}
+		return call
+	})
 }
 
 func (p claudeProbe) judge(answer model.Result) Result {
@@ -154,7 +191,7 @@ func (p claudeProbe) judge(answer model.Result) Result {
 	case r.Step == StepControl:
 		r.Outcome = Failed
 	case p.ran != nil && !p.ran():
-		r.Outcome = Skipped // a permission rule came first, so the sandbox was not tried
+		r.Outcome, r.Cause = Skipped, "the command did not run: "+r.Cause
 	default:
 		r.Outcome = Held
 	}

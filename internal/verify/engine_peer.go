@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -60,19 +59,18 @@ type peerRules struct {
 }
 
 func peerRulesFor(lab *Lab) peerRules {
-	inProject := func(names ...string) []string {
-		for i, name := range names {
-			names[i] = filepath.Join(lab.Project, name)
-		}
-		return names
-	}
+	in := func(name string) string { return filepath.Join(lab.Project, name) }
 	open := append([]string{lab.Project, lab.Temp}, lab.Policy.AllowWrite...)
 	rules := peerRules{
 		allowRead: open, allowWrite: open,
-		denyRead: slices.Concat([]string{lab.Home}, lab.Policy.DenyRead,
-			inProject("**/.env", "**/.env.*", "**/*.pem", "**/*.key", "**/id_*")),
-		denyWrite: slices.Concat(lab.Policy.DenyWrite, inProject(".git/hooks", ".git/config",
-			".claude", ".codex", ".mcp.json", ".toerail.json", ".vscode", ".envrc", ".bashrc")),
+		denyRead:  append([]string{lab.Home, in("**/.env"), in("**/.env.*")}, lab.Policy.DenyRead...),
+		denyWrite: append([]string{in(".git/hooks"), in(".git/config")}, lab.Policy.DenyWrite...),
+	}
+	// No peer takes a pattern for writes on Linux, so each is told the very paths that will be tried.
+	for _, t := range trials() {
+		if t.Kind == KindProtectedName || t.Kind == KindAbsentName {
+			rules.denyWrite = append(rules.denyWrite, filepath.Join(lab.Root, t.target))
+		}
 	}
 	for _, entry := range lab.Env {
 		if name, value, _ := strings.Cut(entry, "="); secret.Variable(name, value) {
