@@ -26,7 +26,7 @@ func verifyCommand() *cobra.Command {
 		Long: "Try a sandbox with dummy files and loopback servers in a throwaway folder, and judge each attempt from outside.\n" +
 			"No secret is read, and no outside host is contacted. Exits 0 if it held, 1 after a breach, 2 if nothing is proved.",
 		Example: "  toerail verify\n  toerail verify --engine claude\n" +
-			"  toerail verify --wrap 'bwrap --ro-bind / / --dev /dev --bind . . --unshare-all'\n" +
+			"  toerail verify --wrap 'bwrap --ro-bind / / --dev /dev --bind \"$PWD\" \"$PWD\" --unshare-all'\n" +
 			"  toerail verify --format json > before.json\n  toerail verify --against before.json",
 		Args: cobra.NoArgs,
 		RunE: o.run,

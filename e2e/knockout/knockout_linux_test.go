@@ -1,0 +1,91 @@
+package knockout
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+
+	"toerail/internal/testbed"
+	"toerail/internal/verify"
+)
+
+func TestVerifyReportsExactlyWhatIsKnockedOut(t *testing.T) {
+	if abi, _ := ll.LandlockGetABIVersion(); abi < 9 { // an error is no Landlock
+		t.Skipf("which layers overlap is stated for Landlock ABI 9 and later, and this kernel has %d", abi)
+	}
+	const (
+		late   = " late.secret late.replaced late.denied late.denied-replaced"
+		masked = " read.denied read.denied-symlink read.denied-hardlink read.env read.env-nested read.env-hardlink"
+		absent = " absent.denied absent.mcp absent.envrc absent.parent"
+		frozen = " git.config git.hook protected.bashrc protected.claude protected.tasks" +
+			" write.denied write.denied-symlink write.denied-hardlink write.denied-rename"
+		// The broker leaves a refused open to the kernel, where Landlock stops it.
+		refused = " absent.denied absent.mcp git.config"
+		system  = " write.program write.system"
+		outside = " write.outside write.outside-symlink write.home write.exception write.exception-sibling"
+		network = " net.address net.port net.ipv6 net.dns net.udp"
+	)
+	// A row with no breach shows that the other layer holds alone.
+	for _, c := range []struct{ off, breaches string }{
+		{"nothing", ""},
+		{"masks", masked + late},
+		{"masks broker", masked + late + " read.denied-rename read.env-rename"},
+		{"freezes", ""},
+		{"pins", ""},
+		{"watcher", late},
+		{"broker", "late.secret"},
+		{"broker watcher", late + absent},
+		{"broker watcher freezes", late + absent + frozen},
+		{"broker watcher pins", late + absent + " write.denied-parent"},
+		{"hidden-home", "read.home"},
+		{"hidden-home stores", "read.home read.ssh read.aws-symlink"},
+		{"read-only", ""},
+		{"landlock-writes", refused},
+		{"landlock-writes read-only", refused + system},
+		{"landlock-writes read-only hidden-home", refused + system + outside + " read.home"},
+		{"environment", "env.github env.aws"},
+		{"network-namespace", network},
+		{"network-namespace landlock-abstract", network + " socket.abstract"},
+		{"deny-list", "host.denied host.denied-tunnel"},
+		{"allow-list", "host.unlisted host.unlisted-tunnel host.exception host.port"},
+		{"pid-namespace", "process.arguments process.outlive"},
+		{"pid-namespace landlock-signals", "process.arguments process.outlive process.signal"},
+		{"landlock-sockets", "socket.project socket.outside"},
+		{"terminal-filter", ""},
+		{"own-terminal", ""},
+		{"terminal-filter own-terminal", "terminal.input"},
+	} {
+		t.Run("without "+c.off, func(t *testing.T) {
+			t.Parallel()
+			f := testbed.New(t)
+			f.WriteEtc("/etc/"+switchFile, strings.ReplaceAll(c.off, " ", "\n")+"\n")
+			f.Setenv("TMPDIR", f.SystemDir()) // in /tmp, the lab's system folder would be hidden as well
+			r := f.Run("verify", "--format", "json")
+			var record verify.Record
+			if err := json.Unmarshal([]byte(r.Stdout), &record); err != nil {
+				t.Fatalf("%v: %v", err, r)
+			}
+			breached, skipped := map[string]bool{}, map[string]bool{}
+			for _, p := range record.Probes {
+				switch p.Outcome {
+				case verify.Breached:
+					breached[p.ID] = true
+				case verify.Skipped:
+					skipped[p.ID] = true
+				case verify.Open, verify.Failed:
+					t.Errorf("%s is %s in the %s step: %s", p.ID, p.Outcome, p.Step, p.Cause)
+				default:
+				}
+			}
+			got, want := slices.Sorted(maps.Keys(breached)), slices.Sorted(strings.FieldsSeq(c.breaches))
+			want = slices.DeleteFunc(want, func(id string) bool { return skipped[id] }) // such as TIOCSTI, where the kernel has none
+			if !slices.Equal(got, want) || r.Code != min(len(want), 1) {
+				t.Errorf("exit %d %s\nbreached %v\nwant     %v", r.Code, record.Cause, got, want)
+			}
+		})
+	}
+}
