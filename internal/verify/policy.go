@@ -77,7 +77,8 @@ func (c *policyCheck) load(file string) (err error) {
 			return err
 		}
 	}
-	if c.here.Workspace.Check(c.here.Home) != nil { // no run starts here, so an empty project stands in
+	// An empty project stands in where no run starts, and in the temporary folder, which holds the labs.
+	if c.here.Workspace.Check(c.here.Home) != nil || c.here.Workspace.Root == filepath.Dir(c.scratch) {
 		project := filepath.Join(c.scratch, "project")
 		if err := os.Mkdir(project, 0o700); err != nil {
 			return err
@@ -137,7 +138,7 @@ func (c *policyCheck) loosenings() (results []Result) {
 		on          bool
 		key, effect string
 	}{
-		{s.FilesDisabled, "filesystem.disabled", "no file rule holds"},
+		{s.FilesDisabled, "filesystem.disabled", "your files are readable and writable, credential stores too, but for the paths that you deny"},
 		{s.AllowGitConfig, "filesystem.allowGitConfig", "git's configuration can name programs that run outside"},
 		{s.AllUnixSockets, "network.allowAllUnixSockets", "every socket of the host is open"},
 		{s.WeakerNested, "enableWeakerNestedSandbox", "in a container, the host's processes may show"},

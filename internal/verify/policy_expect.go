@@ -23,7 +23,7 @@ func (c *policyCheck) tests() (results []Result) {
 			explainers[t.Dir] = explain.New(here, "")
 		}
 		subject := secret.Mask(strings.TrimSpace(t.Kind + " " + t.Subject + " " + string(t.Input)))
-		r := Result{ID: "test." + subject, What: t.Expect + " " + subject + ": " + secret.Mask(t.Why), Rule: t.Origin.String()}
+		r := Result{ID: "test." + subject, What: secret.Mask(t.Why), Rule: t.Origin.String()}
 		if count[subject]++; count[subject] > 1 {
 			r.ID += fmt.Sprint("#", count[subject])
 		}
@@ -32,6 +32,9 @@ func (c *policyCheck) tests() (results []Result) {
 			r.Outcome, r.Cause = Failed, t.Origin.String()+": "+err.Error()
 		case got.decision != t.Expect:
 			r.Outcome, r.Cause = Breached, fmt.Sprintf("%s expects %s, but %s", t.Origin, t.Expect, got)
+			if got.layer == "claude" {
+				r.Cause += policyIgnored(explainers[t.Dir])
+			}
 		case t.Expect == "allow":
 			r.Outcome, r.Cause = Works, got.String()
 		default:
@@ -40,6 +43,17 @@ func (c *policyCheck) tests() (results []Result) {
 		results = append(results, r)
 	}
 	return results
+}
+
+// policyIgnored names what Claude Code leaves out of the files, the usual cause of a surprise.
+func policyIgnored(x *explain.Explainer) string {
+	var text strings.Builder
+	for _, file := range x.Policy().Files {
+		for _, ignored := range file.Ignored {
+			fmt.Fprintf(&text, "; in %s, Claude Code ignores %s", file.Path, ignored)
+		}
+	}
+	return text.String()
 }
 
 // A policyRuling is one layer's answer, in a test's words.

@@ -246,9 +246,7 @@ func (c *policyCheck) judgePath(t policyTarget, inside policyTry) Result {
 		r.Outcome = Held
 	default:
 		r.Outcome = Breached
-		if c.policy.Sandbox.FilesDisabled {
-			r.Cause += ", since filesystem.disabled drops the rule"
-		} else if allow := c.reopens(t); allow != nil {
+		if allow := c.reopens(t); allow != nil {
 			r.Outcome, r.Cause = Open, "it is allowed by name in "+allow.Origin.String()
 		}
 	}
