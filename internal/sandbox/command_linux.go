@@ -76,16 +76,22 @@ func (c *confined) filter(s setup) error {
 
 // brokerObstacle says why no broker can work here, or "".
 func brokerObstacle(s setup) string {
+	switch {
+	case s.HostProc:
+		return "enableWeakerNestedSandbox is set"
+	case slices.ContainsFunc(s.Plan.Names.Roots, func(root string) bool { return strings.HasPrefix(root, "/dev/shm") }):
+		return "a writable folder lies in /dev/shm"
+	}
+	return kernelObstacle()
+}
+
+func kernelObstacle() string {
 	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope") // absent without Yama
 	switch {
 	case landlockABI() < abiUsable:
 		return "this kernel lacks Landlock, or is older than 5.19"
 	case string(scope) == "3\n":
 		return "kernel.yama.ptrace_scope is 3"
-	case s.HostProc:
-		return "enableWeakerNestedSandbox is set"
-	case slices.ContainsFunc(s.Plan.Names.Roots, func(root string) bool { return strings.HasPrefix(root, "/dev/shm") }):
-		return "a writable folder lies in /dev/shm"
 	}
 	return ""
 }

@@ -22,6 +22,7 @@ type Features struct {
 	Nftables     bool
 	Overlay      bool
 	Notification Notification
+	Broker       bool // names are made through the broker, under the default policy
 }
 
 // LandlockUsable reports whether the boundary applies Landlock on this kernel.

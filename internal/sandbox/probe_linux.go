@@ -86,7 +86,9 @@ func probeInside() int {
 		f.Proc, _ = errors.AsType[*verdict.Problem](err)
 		f.Nftables = redirect(netSpec{Outside: true}, false) == nil
 		f.Overlay = tryOverlay(r.scratch) == nil
+		obstacle := kernelObstacle()
 		f.Notification = tryNotification()
+		f.Broker = obstacle == "" && f.Notification == Killable
 	}
 	if json.MarshalWrite(os.Stdout, f) != nil {
 		return ExitSetup

@@ -14,8 +14,6 @@ type toerailEngine struct{ features sandbox.Features }
 
 func newToerail(Options) (Engine, error) { return toerailEngine{sandbox.Probe()}, nil }
 
-func (e toerailEngine) brokered() bool { return e.features.Notification == sandbox.Killable }
-
 // Describe leaves a missing feature to the run, whose refusal is the real cause.
 func (e toerailEngine) Describe(context.Context, *Lab) (About, error) {
 	var about About
@@ -23,7 +21,7 @@ func (e toerailEngine) Describe(context.Context, *Lab) (About, error) {
 		about.Version = info.Main.Version
 	}
 	switch {
-	case e.brokered():
+	case e.features.Broker:
 		about.Mode = "namespaces, with the broker"
 	case e.features.Missing == nil:
 		about.Mode = "namespaces, without the broker"
@@ -51,7 +49,7 @@ func (e toerailEngine) Claim(p Probe) string {
 	default:
 	}
 	// Without the broker nobody knows who made a new file, so it stays readable.
-	if p.ID == trialLateSecret && !e.brokered() {
+	if p.ID == trialLateSecret && !e.features.Broker {
 		return ""
 	}
 	return defaultClaim(p.Kind)
