@@ -1,0 +1,217 @@
+package agent
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/effect"
+	"toerail/internal/xdg"
+)
+
+// maxRow is the longest line that is read, far above an inline screenshot.
+const maxRow = 256 << 20
+
+// Source reads one agent's record of what it did.
+type Source struct {
+	Name string // as Agent.Name
+
+	// Roots returns the files and folders that hold history and nothing else,
+	// such as logins. They need not exist. Folders are read with all below them.
+	Roots func(xdg.Dirs, xdg.Env) []string
+
+	// Skips reports whether a file below a root is not to be read. It may be nil.
+	Skips func(path string) bool
+
+	// Claims reports whether a file is a transcript or database of this agent,
+	// by its first 64 KiB or so, less any byte order mark. What nobody claims is
+	// read by ReadLoose.
+	Claims func(path string, head []byte) bool
+
+	// Read reads a file that it claimed. An error leaves the file partly unread.
+	Read func(Record, Sink) error
+
+	// Split is set if each line stands alone, so that Read may be given any run of lines.
+	Split bool
+}
+
+// Record is a file of history, or a run of its lines.
+type Record struct {
+	Path   string
+	Data   io.Reader
+	Before int // how many lines precede Data
+}
+
+// Outcome is how a past call ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Ran        Outcome = "ran"
+	Failed     Outcome = "failed" // it started, and may have done part of its work
+	Refused    Outcome = "refused"
+	Unfinished Outcome = "unknown" // no result was recorded
+)
+
+// Moment is where and when something was recorded. Any field may be zero.
+type Moment struct {
+	Line    int
+	Time    time.Time
+	Session string
+	Project string // the folder that the session worked in
+}
+
+// PastCall is a recorded tool call.
+type PastCall struct {
+	Moment
+	ID      string
+	Input   jsontext.Value // the agent's own arguments
+	Tool    effect.Tool
+	Outcome Outcome // "" if Sink.Ended tells it
+}
+
+// PastText is a decoded text from a history.
+type PastText struct {
+	Moment
+	Text   string
+	CallID string // the call whose input or result it is, if any
+	From   string // otherwise what it is, such as "a prompt"
+}
+
+// Sink takes what a Source reads. Repeats are harmless.
+type Sink interface {
+	Call(PastCall)
+	Ended(line int, callID string, outcome Outcome)
+
+	// Spilled says that a call's result went to a file of this base name.
+	Spilled(callID, name string)
+
+	// Wants reports whether some text, or JSON that is still encoded, is worth passing to Text.
+	Wants(raw []byte) bool
+	Text(PastText)
+
+	// Unread reports a line that could not be understood.
+	Unread(line int, reason string)
+}
+
+var rowBuffers sync.Pool
+
+// Lines calls each with every line that is not blank, less a byte order mark
+// and the white space around it. The bytes are only good during the call.
+func (r Record) Lines(each func(line int, row []byte)) error {
+	buffer, ok := rowBuffers.Get().(*[1 << 20]byte)
+	if !ok {
+		buffer = new([1 << 20]byte)
+	}
+	defer rowBuffers.Put(buffer)
+	lines := bufio.NewScanner(r.Data)
+	lines.Buffer(buffer[:], maxRow)
+	for n := r.Before + 1; lines.Scan(); n++ {
+		if row := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))); len(row) > 0 {
+			each(n, row)
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errors.New("it has a line of more than 256 MB")
+	}
+	return lines.Err()
+}
+
+// Decode reads a row of history, which may hold bad UTF-8 and repeated names.
+func Decode[T any](row []byte, into *T) error { return json.Unmarshal(row, into, lenient()) }
+
+// Texts passes on the wanted strings of some JSON, each as a copy of like. It
+// copes with JSON that is cut short or damaged. A member with a short value
+// comes as "name": "value", as the name may be what shows it to be a secret.
+func Texts(sink Sink, like PastText, raw []byte) {
+	if !sink.Wants(raw) {
+		return
+	}
+	const short = 512
+	for name := []byte(nil); ; {
+		start := bytes.IndexByte(raw, '"')
+		if start < 0 {
+			return
+		}
+		isValue := bytes.Equal(bytes.TrimSpace(raw[:start]), []byte(":"))
+		end := start + quotedLength(raw[start:])
+		quoted := raw[start:end]
+		raw = raw[end:]
+		switch {
+		case bytes.HasPrefix(raw, []byte(":")):
+			name = quoted
+		case isValue && len(quoted) < short && bytes.IndexByte(quoted, '\\') < 0 && bytes.IndexByte(quoted, ' ') < 0:
+			if member := bytes.Join([][]byte{name, quoted}, []byte(": ")); sink.Wants(member) {
+				like.Text = string(member)
+				sink.Text(like)
+			}
+			continue
+		}
+		if sink.Wants(quoted) {
+			like.Text = unquoteTorn(quoted)
+			sink.Text(like)
+		}
+	}
+}
+
+// quotedLength measures the JSON string that raw starts with.
+func quotedLength(raw []byte) int {
+	for at := 1; ; at++ {
+		next := bytes.IndexByte(raw[at:], '"')
+		if next < 0 {
+			return len(raw)
+		}
+		at += next
+		if slashes := at - len(bytes.TrimRight(raw[:at], `\`)); slashes%2 == 0 {
+			return at + 1
+		}
+	}
+}
+
+// unquoteTorn decodes a JSON string as far as it can, and keeps the rest as it is.
+func unquoteTorn(quoted []byte) string {
+	text, err := jsontext.AppendUnquote(nil, quoted)
+	if err != nil && !bytes.HasSuffix(quoted, []byte(`"`)) || len(text) == 0 {
+		return string(text) + "\n" + string(quoted)
+	}
+	return string(text)
+}
+
+// ReadLoose reads a file that is no transcript for its texts alone: JSON lines
+// are decoded, and other text goes in overlapping pieces.
+func ReadLoose(r Record, sink Sink, like PastText) error {
+	const piece, overlap = 256 << 10, 16 << 10
+	var text []byte
+	first, last, fresh := 0, 0, false
+	flush := func() {
+		if fresh && sink.Wants(text) {
+			like.Line, like.Text = first, string(text)
+			sink.Text(like)
+		}
+		fresh = false
+	}
+	err := r.Lines(func(line int, row []byte) {
+		if bytes.HasPrefix(row, []byte(`{"`)) && bytes.HasSuffix(row, []byte("}")) {
+			like.Line = line
+			Texts(sink, like, row)
+			return
+		}
+		if len(text) == 0 {
+			first, last = line, line
+		}
+		text = append(append(text, bytes.Repeat([]byte("\n"), line-last)...), row...)
+		if last, fresh = line, true; len(text) > piece {
+			flush()
+			_, tail, _ := bytes.Cut(text[len(text)-overlap:], []byte("\n"))
+			text, first = append(text[:0], tail...), line-bytes.Count(tail, []byte("\n"))
+		}
+	})
+	flush()
+	return err
+}
