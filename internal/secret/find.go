@@ -27,7 +27,11 @@ func Find(text string) []Token {
 	if len(text) < minRandom {
 		return nil
 	}
-	tokens := append(findPrivateKeys(text), findURLPasswords(text, isRealPassword)...)
+	return disjoint(findWords(append(findPrivateKeys(text), findURLPasswords(text, isRealPassword)...), text))
+}
+
+// findWords adds the tokens in text's long words.
+func findWords(tokens []Token, text string) []Token {
 	for start := 0; start+minRandom <= len(text); {
 		// Look back from where a long word would end, so that most bytes are skipped.
 		i := start + minRandom - 1
@@ -47,7 +51,7 @@ func Find(text string) []Token {
 		}
 		start = end + 1
 	}
-	return disjoint(tokens)
+	return tokens
 }
 
 func isWordByte(c byte) bool {
@@ -75,8 +79,8 @@ func disjoint(tokens []Token) []Token {
 func findInWord(tokens []Token, text string, start, end int) []Token {
 	word, before := text[start:end], len(tokens)
 	for i := 0; i+minToken <= len(word); i++ {
-		// A token also starts after the n of an escaped line break.
-		if i > 0 && isAlnum(word[i-1]) && (i > 1 || start == 0 || text[start-1] != '\\') {
+		// A token also starts after the n of an escaped line break, and after a URL's %3D.
+		if i > 0 && isAlnum(word[i-1]) && (start == 0 || (i != 1 || text[start-1] != '\\') && (i != 2 || text[start-1] != '%')) {
 			continue
 		}
 		if f, size := prefixed(word[i:]); size > 0 {

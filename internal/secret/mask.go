@@ -7,9 +7,15 @@ const Masked = "[masked]"
 
 // Mask returns text with each secret in it replaced. It errs on the side of
 // hiding: besides what Find returns, any literal value given to a secret's name goes too.
-func Mask(text string) string {
+func Mask(text string) string { return masked(text, maskable(text)) }
+
+func maskable(text string) []Token {
 	tokens := append(Find(text), findURLPasswords(text, func(_, _, _ string) bool { return true })...)
-	if tokens = append(tokens, findNamedValues(text)...); len(tokens) == 0 {
+	return append(tokens, findNamedValues(text)...)
+}
+
+func masked(text string, tokens []Token) string {
+	if len(tokens) == 0 {
 		return text
 	}
 	var out strings.Builder

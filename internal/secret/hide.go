@@ -1,0 +1,34 @@
+package secret
+
+import "strings"
+
+// Hide is Mask for a text from a history, which nobody chose to show. It also sees
+// through escapes, and takes out logins and any long random word that is no hash.
+func Hide(text string) string {
+	var tokens []Token
+	for _, s := range Spans(text) {
+		tokens = append(tokens, Token{Start: s.Start, End: s.End})
+	}
+	hide := func(_ string, start, end int) {
+		if !isReference(text[start:end]) {
+			tokens = append(tokens, Token{Start: start, End: end})
+		}
+	}
+	visitLogins(text, hide)
+	for start := 0; start < len(text); start++ {
+		end := wordEnd(text, start, isNameByte)
+		word := text[start:end]
+		if len(word) >= minToken && isRandom(word) && !isDigest(word) {
+			hide("", start, end)
+		}
+		// As in a header, or in `aws configure set aws_secret_access_key VALUE`.
+		rest := strings.TrimPrefix(text[end:], ":")
+		if strings.HasPrefix(rest, " ") && mayNameSecret(word) && signOf(word) != none {
+			if from, to, _ := valueAt(text, len(text)-len(rest)); to-from >= 6 && isMixed(text[from:to]) && !isPath(text[from:to]) && !isCode(text[from:to]) {
+				hide("", from, to)
+			}
+		}
+		start = end
+	}
+	return masked(text, append(tokens, maskable(text)...))
+}
