@@ -187,7 +187,7 @@ func findPrivateKeys(text string) (tokens []Token) {
 		for line := range strings.FieldsFuncSeq(body, func(r rune) bool { return r > '~' || !isWordByte(byte(r)) }) {
 			if len(line) >= 60 && isRandom(line) {
 				start := len(text) - len(rest)
-				tokens = append(tokens, Token{Rule: "private-key", Start: start, End: start + len(body)})
+				tokens = append(tokens, Token{Rule: PrivateKey, Start: start, End: start + len(body)})
 				break
 			}
 		}

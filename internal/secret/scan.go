@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// PrivateKey is the rule for a key in PEM, OpenSSH or PGP armour.
+const PrivateKey = "private-key"
+
 // Span is text[Start:End].
 type Span struct{ Start, End int }
 
@@ -18,6 +21,11 @@ type Leak struct {
 	Value    string // decoded, and the same for each copy; of a private key, the first lines
 	Doubtful bool   // as likely an identifier or a test value
 	Spans    []Span // in the text as it was given: one, or one for each line of a private key
+}
+
+// Unguessable reports whether a machine made the value, so that its hash gives nothing away.
+func (l *Leak) Unguessable() bool {
+	return l.Rule == PrivateKey || l.Provider != "" && len(l.Value) >= minToken && !strings.Contains(l.Rule, "password")
 }
 
 // Scan returns the secrets in plain text or in raw JSON, in order. It sees through
@@ -60,7 +68,7 @@ func (l *Leak) end() int   { return l.Spans[len(l.Spans)-1].End }
 // rank orders rival readings of the same bytes. A password may go on past its random part.
 func (l *Leak) rank() int {
 	switch {
-	case l.Rule == "private-key":
+	case l.Rule == PrivateKey:
 		return 4
 	case l.Provider != "":
 		return 3
@@ -125,7 +133,8 @@ func scanTokens(text string) (leaks []Leak) {
 			}
 			l.Doubtful = isMadeUp(l.Value) || isPublished(l.Name)
 		}
-		l.Doubtful = l.Doubtful || t.Provider == "jwt" && isPublicJWT(l.Value)
+		l.Doubtful = l.Doubtful || t.Provider == "jwt" && isPublicJWT(l.Value) ||
+			strings.HasSuffix(l.Name, "-Credential") // a signed link names its key, and holds no secret of it
 		leaks = append(leaks, l)
 	}
 	for _, t := range findURLPasswords(text, isLeakedPassword) {
@@ -180,7 +189,7 @@ func scanKeys(text string) (leaks []Leak) {
 	const fullLine, maxGap, maxHeaders, identity = 40, 24, 200, 120
 	for _, t := range findPrivateKeys(text) {
 		body, closed := text[:t.End], strings.HasPrefix(text[t.End:], "-----END")
-		l := Leak{Rule: "private-key"}
+		l := Leak{Rule: PrivateKey}
 		last, gap := t.Start, maxHeaders
 		for i := t.Start; i < t.End && i-last <= gap; i++ {
 			end := wordEnd(body, i, isBase64)
