@@ -86,6 +86,15 @@ func Accept(dirs xdg.Dirs, a Acceptance) error {
 	return safefile.Write(path, append(data, '\n'), 0o600)
 }
 
+// Acceptances returns what the user accepted, or why that is not known.
+func Acceptances(dirs xdg.Dirs) ([]Acceptance, []Unread) {
+	list, err := readAccepted(acceptedPath(dirs))
+	if problem, ok := errors.AsType[*verdict.Problem](err); ok {
+		return nil, []Unread{{problem.Origin.File, problem.What + "; " + problem.Remedy}}
+	}
+	return list, nil
+}
+
 // SetAside moves the findings that the user accepted to Accepted. A store that
 // lies in the folder under review accepts nothing, unless all of home does.
 func (r *Report) SetAside(dirs xdg.Dirs) {
@@ -93,10 +102,8 @@ func (r *Report) SetAside(dirs xdg.Dirs) {
 	if r.Root != "" && pattern.Within(links.Real(path), r.Root) && !pattern.Within(links.Real(dirs.Home), r.Root) {
 		return
 	}
-	list, err := readAccepted(path)
-	if problem, ok := errors.AsType[*verdict.Problem](err); ok {
-		r.Unread = append(r.Unread, Unread{path, problem.What + "; " + problem.Remedy})
-	}
+	list, unread := Acceptances(dirs)
+	r.Unread = append(r.Unread, unread...)
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
 		i := slices.IndexFunc(list, func(a Acceptance) bool {
 			return a.ID == f.ID && a.Reason != "" && (a.File == "" || f.File != "" && a.File == links.Real(f.File))

@@ -47,6 +47,9 @@ type Finding struct {
 	Example  string   `json:"example,omitzero"`  // a call that shows it
 	Fixable  bool     `json:"fixable,omitzero"`  // by --fix
 	Accepted string   `json:"accepted,omitzero"` // the user's reason
+
+	// Fingerprint lets a SARIF consumer know the finding again when its line has moved.
+	Fingerprint string `json:"-"`
 }
 
 // Unread is something that should have been looked at, and could not be.

@@ -42,6 +42,7 @@ type (
 		Level        string             `json:"level"`
 		Message      sarifText          `json:"message"`
 		Locations    []sarifLocation    `json:"locations,omitzero"`
+		Fingerprints map[string]string  `json:"partialFingerprints,omitzero"`
 		Suppressions []sarifSuppression `json:"suppressions,omitzero"`
 		Properties   struct {
 			Severity Severity `json:"severity"`
@@ -116,6 +117,9 @@ func (r *Report) sarif() sarifLog {
 		result := sarifResult{RuleID: f.ID, Level: f.Severity.sarifLevel(), Message: sarifText{text}, Locations: r.sarifLocations(f.File, f.Line)}
 		if result.Properties.Severity = f.Severity; f.Accepted != "" {
 			result.Suppressions = []sarifSuppression{{"external", f.Accepted}}
+		}
+		if f.Fingerprint != "" {
+			result.Fingerprints = map[string]string{"toerail/v1": f.Fingerprint}
 		}
 		run.Results = append(run.Results, result)
 	}

@@ -44,17 +44,19 @@ const maxAlike = 3
 
 // Write writes the report. Only text takes colour.
 func (r *Report) Write(w io.Writer, format Format, colour bool) error {
-	var out []byte
-	var err error
-	options := json.JoinOptions(jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	switch format {
 	case JSON:
-		out, err = json.Marshal(r, options)
+		return WriteJSON(w, r)
 	case SARIF:
-		out, err = json.Marshal(r.sarif(), options)
-	default:
-		out = []byte(r.text(colour))
+		return WriteJSON(w, r.sarif())
 	}
+	_, err := fmt.Fprintln(w, r.text(colour))
+	return err
+}
+
+// WriteJSON writes a value as every report in JSON is written.
+func WriteJSON(w io.Writer, value any) error {
+	out, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
 		_, err = w.Write(append(out, '\n'))
 	}
@@ -107,10 +109,11 @@ func (r *Report) text(colour bool) string {
 	for _, u := range r.Unread {
 		fmt.Fprintf(&out, "%s%s\n  %s\n\n", paint(Medium, "not read"), r.place(u.File, 0), Clean(u.Reason))
 	}
-	return out.String() + r.summary()
+	return out.String() + r.Summary()
 }
 
-func (r *Report) summary() string {
+// Summary counts the findings by severity, in one line.
+func (r *Report) Summary() string {
 	var bySeverity [Critical + 1]int
 	fixable := 0
 	for _, f := range r.Findings {
