@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	_ "github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif" // keeps the module that holds the schema in go.mod
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"toerail/internal/xdg"
