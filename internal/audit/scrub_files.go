@@ -1,0 +1,208 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sync/errgroup"
+
+	"toerail/internal/agent"
+	"toerail/internal/safefile"
+)
+
+// Scrub is the plan to mask the secrets of an audit, and later its outcome.
+type Scrub struct {
+	Files []ScrubFile // those that hold a copy, or could not be searched
+
+	masker *masker
+	dirs   []string
+}
+
+// ScrubFile is one file of a Scrub.
+type ScrubFile struct {
+	Path   string
+	Copies int
+	Left   string // why it stays as it is; empty if it is masked
+
+	seen fs.FileInfo
+}
+
+// IsBackup reports whether an agent would write this file back into a project, on a rewind.
+func (f ScrubFile) IsBackup() bool {
+	return strings.Contains(f.Path, "file-history") || strings.Contains(f.Path, "rewind-file-snapshots")
+}
+
+// planScrub searches files for secrets, and changes nothing.
+func planScrub(secrets, paths []string) (*Scrub, error) {
+	s := &Scrub{masker: newMasker(secrets)}
+	var files []ScrubFile
+	for _, path := range paths {
+		files = append(files, ScrubFile{Path: path})
+		s.dirs = append(s.dirs, filepath.Dir(path))
+		if _, err := os.Lstat(path + "-wal"); err == nil {
+			files = append(files, ScrubFile{Path: path + "-wal"})
+		}
+	}
+	slices.Sort(s.dirs)
+	s.dirs = slices.Compact(s.dirs)
+	slices.SortFunc(files, func(a, b ScrubFile) int { return strings.Compare(a.Path, b.Path) })
+	files = slices.CompactFunc(files, func(a, b ScrubFile) bool { return a.Path == b.Path })
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range files {
+		group.Go(func() error {
+			if err := s.search(&files[i]); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				files[i].Left = err.Error()
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each file keeps its own error
+	s.Files = slices.DeleteFunc(files, func(f ScrubFile) bool { return f.Copies == 0 && f.Left == "" })
+	return s, s.leaveUsed()
+}
+
+func (s *Scrub) search(f *ScrubFile) (err error) {
+	if f.seen, err = os.Lstat(f.Path); err != nil {
+		return err
+	}
+	file, err := safefile.OpenSeen(f.Path, f.seen)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	content := bufio.NewReader(file)
+	const sqliteMagic = "SQLite format 3\x00"
+	head, _ := content.Peek(len(sqliteMagic)) // a shorter file is no database
+	isDatabase := string(head) == sqliteMagic || slices.ContainsFunc([]string{"-wal", "-shm", "-journal"}, func(end string) bool {
+		return strings.HasSuffix(f.Path, end)
+	})
+	if f.Copies, err = s.masker.stream(f.Path, io.Discard, content); err == nil && f.Copies > 0 && isDatabase {
+		f.Left = "it is a database; delete the session in its agent"
+	}
+	return err
+}
+
+func (s *Scrub) leaveUsed() error {
+	used, err := currentUsage()
+	if err != nil {
+		return fmt.Errorf("cannot tell which files are in use: %w", err)
+	}
+	// A run under way would carry its copy of a transcript back over the masked one.
+	carried := map[string]bool{}
+	for i := range s.Files {
+		f := &s.Files[i]
+		if f.Left == "" {
+			f.Left = used.reason(f.Path)
+		}
+		if f.Left == ofLiveSession && strings.Contains(f.Path, "kept-") && filepath.Ext(f.Path) == ".jsonl" {
+			carried[filepath.Base(f.Path)] = true
+		}
+	}
+	for i, f := range s.Files {
+		if f.Left == "" && carried[filepath.Base(f.Path)] {
+			s.Files[i].Left = ofLiveSession
+		}
+	}
+	return nil
+}
+
+// Apply masks each file in one step. One that fails stays whole, and gets a reason.
+func (s *Scrub) Apply() error {
+	if err := s.leaveUsed(); err != nil { // the question may have stood for long
+		return err
+	}
+	for _, dir := range s.dirs {
+		safefile.Sweep(dir)
+	}
+	for i, f := range s.Files {
+		if f.Left != "" {
+			continue
+		}
+		if err := safefile.Rewrite(f.Path, f.seen, func(w io.Writer, r io.Reader) error { return s.masker.rewrite(f.Path, w, r) }); err != nil {
+			s.Files[i].Left, _, _ = strings.Cut(err.Error(), "\n")
+		}
+	}
+	return nil
+}
+
+// rewrite is stream, but compresses what came compressed.
+func (m *masker) rewrite(path string, w io.Writer, r io.Reader) error {
+	if filepath.Ext(path) != ".zst" {
+		_, err := m.stream(path, w, r)
+		return err
+	}
+	packer, err := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
+	if err != nil {
+		return err
+	}
+	_, err = m.stream(path, packer, r)
+	return errors.Join(err, packer.Close())
+}
+
+// stream writes a file's content with the copies masked, and counts them.
+func (m *masker) stream(path string, w io.Writer, r io.Reader) (copies int, err error) {
+	path, packed := strings.CutSuffix(path, ".zst")
+	if packed {
+		unpacker, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return 0, err
+		}
+		defer unpacker.Close()
+		r = unpacker
+	}
+	isJSON := filepath.Ext(path) == ".jsonl" || filepath.Ext(path) == ".json"
+	const maxLine = 256 << 20
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, 64<<10), maxLine)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end := bytes.IndexByte(data, '\n') + 1
+		if end == 0 && atEOF {
+			end = len(data)
+		}
+		if end == 0 {
+			return 0, nil, nil
+		}
+		return end, data[:end], nil
+	})
+	var line []byte
+	for lines.Scan() {
+		line = append(line[:0], lines.Bytes()...)
+		if found := m.mask(line, isJSON); found > 0 {
+			copies += found
+			unsign(line, lines.Bytes())
+		}
+		if _, err := w.Write(line); err != nil {
+			return copies, err
+		}
+	}
+	return copies, lines.Err()
+}
+
+// ownCopies lists the history that toerail run keeps for each project, from
+// which a secret would come back. Logins and settings lie beside it, and stay.
+func ownCopies(state string) (paths []string) {
+	const store = "projects/*/agents/*/v1-*/"
+	for _, name := range agent.Entries(state, store+"kept-*", store+"conflicts-*", store+"runs/*/prompts", store+"runs/*/folder/history.jsonl") {
+		_ = filepath.WalkDir(filepath.Join(state, name), func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err == nil && entry.Name() == "kept-snapshot": // OpenCode's git objects
+				return fs.SkipDir
+			case err != nil || entry.Type().IsRegular(): // the search names what cannot be read
+				paths = append(paths, path)
+			}
+			return nil
+		})
+	}
+	return paths
+}
