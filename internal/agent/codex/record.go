@@ -1,0 +1,76 @@
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+
+	"toerail/internal/agent"
+	"toerail/internal/xdg"
+)
+
+// Source reads Codex's rollouts, and the databases that repeat them.
+func Source() agent.Source {
+	return agent.Source{Name: "codex", Roots: recordRoots, Claims: claims, Read: readRecord}
+}
+
+func recordRoots(dirs xdg.Dirs, env xdg.Env) []string {
+	r := agent.Run{Argv: []string{"codex"}, Dirs: dirs, Env: env}
+	home := Installer().Dir(r)
+	var roots []string
+	for _, name := range []string{"sessions", "archived_sessions", "history.jsonl", "shell_snapshots", "log"} {
+		roots = append(roots, filepath.Join(home, name))
+	}
+	settings := table{}
+	if content, err := agent.ReadConfig(filepath.Join(home, "config.toml")); err == nil {
+		_ = layer(settings, string(content)) // Codex cannot have used settings that do not parse
+	}
+	moved, _ := settings["sqlite_home"].(string)
+	folders := []string{home}
+	if dir := agent.Resolve(cmp.Or(moved, r.Dir("CODEX_SQLITE_HOME", home)), home, dirs.Home); dir != home {
+		folders = append(folders, dir)
+	}
+	for _, dir := range folders {
+		for _, name := range agent.Entries(dir, "*.sqlite") {
+			roots = append(roots, filepath.Join(dir, name))
+		}
+	}
+	return roots
+}
+
+func claims(path string, head []byte) bool {
+	name := filepath.Base(path)
+	return strings.HasPrefix(name, "rollout-") || strings.HasSuffix(name, ".jsonl.zst") || filepath.Ext(name) == ".sqlite" ||
+		bytes.Contains(head[:min(len(head), 200)], []byte(`"session_meta"`))
+}
+
+func readRecord(r agent.Record, sink agent.Sink) error {
+	ro := rollout{Ledger: agent.Ledger{Sink: sink, Tool: Tool}, awaited: map[string][]*agent.PastCall{}, scripts: map[string][]*agent.PastCall{}}
+	defer ro.Flush()
+	switch filepath.Ext(r.Path) {
+	case ".sqlite":
+		return ro.Index(r.Path)
+	case ".json":
+		file, err := ro.Whole(agent.Moment{}, r.Data)
+		ro.row(file.Object("session"))
+		for _, item := range agent.Objects(file["items"]) {
+			ro.row(item)
+		}
+		ro.Rest(agent.PastText{Moment: ro.at, From: "the conversation"}, file, "session", "items")
+		return err
+	case ".zst":
+		plain, err := zstd.NewReader(r.Data, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+		if err != nil {
+			return err
+		}
+		defer plain.Close()
+		r.Data = plain
+	}
+	return r.Lines(func(line int, raw []byte) {
+		ro.at.Line = line
+		ro.row(ro.Row(ro.at, raw))
+	})
+}

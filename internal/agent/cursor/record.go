@@ -1,0 +1,204 @@
+package cursor
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/xdg"
+)
+
+const (
+	editorStore = "state.vscdb"
+	cliStore    = "store.db"
+	chatTable   = "cursorDiskKV"
+)
+
+// Source reads the chats of Cursor's editor and CLI, whose formats are known
+// only at second hand.
+func Source() agent.Source {
+	return agent.Source{
+		Name: "cursor", Roots: recordRoots, Read: readRecord,
+		Claims: func(path string, _ []byte) bool {
+			return filepath.Base(path) == editorStore || filepath.Base(path) == cliStore
+		},
+	}
+}
+
+func recordRoots(dirs xdg.Dirs, env xdg.Env) []string {
+	r, editor := agent.Run{Dirs: dirs, Env: env}, dirs.Config
+	switch runtime.GOOS {
+	case "darwin":
+		editor = filepath.Join(dirs.Home, "Library", "Application Support")
+	case "windows":
+		editor = r.Dir("APPDATA", filepath.Join(dirs.Home, "AppData", "Roaming"))
+	}
+	home := Installer().Dir(r)
+	roots := []string{filepath.Join(editor, "Cursor", "User", "globalStorage", editorStore), filepath.Join(home, "acp-sessions")}
+	for _, dir := range slices.Compact([]string{home, r.Dir("CURSOR_CONFIG_DIR", home), filepath.Join(dirs.Config, "cursor")}) {
+		roots = append(roots, filepath.Join(dir, "chats"))
+	}
+	for _, project := range agent.Entries(filepath.Join(home, "projects"), "*") {
+		roots = append(roots, filepath.Join(home, "projects", project, "agent-transcripts"))
+	}
+	return roots
+}
+
+type store struct{ agent.Ledger }
+
+func readRecord(r agent.Record, sink agent.Sink) error {
+	s := store{agent.Ledger{Sink: sink, Tool: recordedTool}}
+	if filepath.Base(r.Path) == editorStore {
+		return agent.ReadDatabase(r.Path, s.editor)
+	}
+	dir := filepath.Dir(r.Path)
+	meta, _ := agent.ReadObject(filepath.Join(dir, "meta.json")) // the project is then unknown
+	at := agent.Moment{Session: filepath.Base(dir), Project: meta.Text("cwd")}
+	return agent.ReadDatabase(r.Path, func(db agent.Database) error { return s.cli(db, at) })
+}
+
+func (s *store) editor(db agent.Database) error {
+	chats := map[string]agent.Moment{}
+	err := db.EachKey(chatTable, "composerData:", func(row agent.Row) {
+		at := agent.Moment{Session: strings.TrimPrefix(row.Text("key"), "composerData:")}
+		chat := s.value(at, row)
+		at.Project, at.Time = workspaceOf(chat), agent.When(chat["lastUpdatedAt"], chat["createdAt"])
+		chats[at.Session] = at
+		for i, bubble := range agent.Objects(chat["conversation"]) { // older chats hold their messages
+			s.bubble(at, fmt.Sprint(at.Session, ":", i), bubble)
+		}
+		s.Rest(agent.PastText{Moment: at, From: "the conversation"}, chat, "conversation", "blobEncryptionKey", "speculativeSummarizationEncryptionKey")
+	})
+	err = cmp.Or(err, db.EachKey(chatTable, "bubbleId:", func(row agent.Row) {
+		key := strings.TrimPrefix(row.Text("key"), "bubbleId:")
+		session := key[:max(0, strings.LastIndexByte(key, ':'))]
+		at := chats[session]
+		at.Session = session
+		s.bubble(at, key, s.value(at, row))
+	}))
+	for _, prefix := range []string{"composer.content.", "messageRequestContext:"} {
+		err = cmp.Or(err, db.EachKey(chatTable, prefix, func(row agent.Row) {
+			s.Cell(agent.PastText{From: "a file in the conversation"}, row.Bytes("value"))
+		}))
+	}
+	return err
+}
+
+// value is nil for a row that Cursor has emptied.
+func (s *store) value(at agent.Moment, row agent.Row) agent.Object {
+	if raw := row.Bytes("value"); len(raw) > 0 && string(raw) != "null" {
+		return s.Row(at, raw)
+	}
+	return nil
+}
+
+func workspaceOf(chat agent.Object) string {
+	workspace := chat.Object("workspaceIdentifier")
+	dir := cmp.Or(workspace.Object("uri").Text("fsPath"), workspace.Object("uri").Text("path"), agent.LocalPath(workspace.Text("uri")))
+	if repos := agent.Objects(chat["trackedGitRepos"]); dir == "" && len(repos) > 0 {
+		return repos[0].Text("repoPath")
+	}
+	return dir
+}
+
+func (s *store) bubble(at agent.Moment, key string, bubble agent.Object) {
+	data := bubble.Object("toolFormerData")
+	more := agent.Arguments(data["additionalData"])
+	if when := agent.When(bubble["createdAt"], more["startedAtMs"]); !when.IsZero() {
+		at.Time = when
+	}
+	like := agent.PastText{Moment: at, From: "the conversation"}
+	if name := data.Text("name"); name != "" {
+		like.CallID = cmp.Or(data.Text("toolCallId"), key)
+		input := data["params"]
+		if len(agent.Arguments(input)) == 0 {
+			input = data["rawArgs"]
+		}
+		call, result := s.Add(at, like.CallID, name, input, at.Project), agent.Arguments(data["result"])
+		switch status := data.Text("status"); {
+		case result["rejected"].Kind() == 't' || data.Text("userDecision") == "rejected" || more.Text("userDecision") == "rejected":
+			call.Outcome = agent.Refused
+		case status == "completed" || result.Text("output") != "":
+			call.Outcome = agent.Exited(string(result["exitCode"]))
+		case status == "cancelled":
+			call.Outcome = agent.Refused
+		case status == "error":
+			call.Outcome = agent.Failed
+		}
+		s.Flush()
+	}
+	s.Rest(like, data)
+	s.Rest(like, bubble, "toolFormerData")
+}
+
+// cli reads messages that are stored by hash, so a result may precede its call.
+func (s *store) cli(db agent.Database, at agent.Moment) error {
+	outcomes := map[string]agent.Outcome{}
+	err := db.Each("blobs", func(row agent.Row) {
+		like, raw := agent.PastText{Moment: at, From: "the conversation"}, row.Bytes("data")
+		if !bytes.HasPrefix(raw, []byte(`{"`)) { // protobuf, whose strings are plain
+			s.Cell(like, raw)
+			return
+		}
+		message := s.Row(at, raw)
+		for _, block := range agent.Objects(message["content"]) {
+			like.CallID = block.Text("toolCallId")
+			switch block.Text("type") {
+			case "tool-call":
+				s.Add(at, like.CallID, block.Text("toolName"), block["args"], at.Project)
+			case "tool-result":
+				first, _, _ := strings.Cut(agent.Words(block["result"]), "\n")
+				if outcomes[like.CallID] = agent.Exited(agent.LineAfter(first, "Exit code: ")); strings.HasPrefix(first, "Rejected") {
+					outcomes[like.CallID] = agent.Refused
+				}
+			}
+			s.Rest(like, block)
+			delete(message, "content")
+		}
+		s.Rest(like, message)
+	})
+	for id, outcome := range outcomes {
+		if call := s.Find(id); call != nil {
+			call.Outcome = outcome
+		}
+	}
+	s.Flush()
+	return err
+}
+
+// recordedTool is Tool for the names that histories have and hooks do not.
+func recordedTool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
+	known := name
+	switch strings.TrimSuffix(name, "_v2") {
+	case "run_terminal_command", "run_terminal_cmd", "shell":
+		known = "Shell"
+	case "read_file", "ReadFile", "read":
+		known = "Read"
+	case "write", "WriteFile":
+		known = "Write"
+	case "edit_file", "search_replace", "EditFile", "MultiEdit", "edit":
+		known = "Edit"
+	case "delete_file":
+		known = "Delete"
+	case "grep", "ripgrep_raw_search", "ripgrep_search":
+		known = "Grep"
+	case "web_fetch":
+		known = "WebFetch"
+	}
+	args := agent.Arguments(input)
+	if path := cmp.Or(args.Text("targetFile"), args.Text("relativeWorkspacePath"), args.Text("effectiveUri"), args.Text("filePath")); path != "" {
+		args["file_path"] = agent.Quote(agent.LocalPath(path))
+		input = args.JSON()
+	}
+	tool, err := Tool(known, input, cwd)
+	tool.Name = name
+	return tool, err
+}

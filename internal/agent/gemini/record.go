@@ -1,0 +1,169 @@
+package gemini
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+	"toerail/internal/safefile"
+	"toerail/internal/xdg"
+)
+
+// Source reads Gemini CLI's chats, and the logs and checkpoints beside them.
+func Source() agent.Source {
+	return agent.Source{
+		Name: "gemini",
+		Roots: func(dirs xdg.Dirs, env xdg.Env) []string {
+			return []string{
+				filepath.Join(Installer().Dir(agent.Run{Dirs: dirs, Env: env}), "tmp"),
+				filepath.Join(dirs.Home, ".cache", ".gemini", "tmp"), // under Seatbelt
+			}
+		},
+		Skips: func(path string) bool {
+			return filepath.Base(path) == markerName || strings.Contains(filepath.ToSlash(path), ".gemini/tmp/bin/")
+		},
+		Claims: func(path string, head []byte) bool {
+			return bytes.Contains(head[:min(len(head), 200)], []byte(`"projectHash"`)) ||
+				agent.Mentions(filepath.ToSlash(path), ".gemini/tmp/") && (filepath.Ext(path) == ".json" || filepath.Ext(path) == ".jsonl")
+		},
+		Read: readRecord,
+	}
+}
+
+type chat struct {
+	agent.Ledger
+	at agent.Moment
+}
+
+func readRecord(r agent.Record, sink agent.Sink) error {
+	c := chat{agent.Ledger{Sink: sink, Tool: Tool}, agent.Moment{Project: projectOf(r.Path)}}
+	defer c.Flush()
+	if filepath.Ext(r.Path) == ".json" {
+		file, err := c.Whole(c.at, r.Data)
+		c.row(file)
+		return err
+	}
+	return r.Lines(func(line int, raw []byte) {
+		c.at.Line = line
+		c.row(c.Row(c.at, raw))
+	})
+}
+
+// projectOf finds the project from the folders above a chat, which does not name it.
+func projectOf(path string) string {
+	for range 4 {
+		path = filepath.Dir(path)
+		if marker, err := safefile.Read(filepath.Join(path, markerName), 4096); err == nil {
+			return strings.TrimSpace(string(marker))
+		}
+		if filepath.Base(filepath.Dir(path)) != "tmp" {
+			continue
+		}
+		registry, _ := agent.ReadObject(filepath.Join(path, "..", "..", "projects.json")) // the project is then unknown
+		projects, name := registry.Object("projects"), filepath.Base(path)
+		for project := range projects {
+			if projects.Text(project) == name || fmt.Sprintf("%x", sha256.Sum256([]byte(project))) == name {
+				return project
+			}
+		}
+	}
+	return ""
+}
+
+// row ignores rewinds: what was taken out of the conversation still happened.
+func (c *chat) row(row agent.Object) {
+	if row["$set"].Kind() == '{' {
+		row = row.Object("$set")
+	}
+	c.at.Session = cmp.Or(c.at.Session, row.Text("sessionId"))
+	c.message(row, "messages")
+	for _, message := range agent.Objects(row["messages"]) {
+		c.message(message, "")
+	}
+}
+
+func (c *chat) message(message agent.Object, but string) {
+	if when := agent.When(message["timestamp"], message["startTime"]); !when.IsZero() {
+		c.at.Time = when
+	}
+	for _, call := range agent.Objects(message["toolCalls"]) {
+		c.call(call)
+	}
+	like := agent.PastText{Moment: c.at, From: "the conversation"}
+	if message.Text("type") == "user" && c.Wants(message["content"]) {
+		like.From = "a prompt"
+		if parts := agent.Objects(message["content"]); len(parts) > 0 && parts[0]["functionResponse"] != nil {
+			for _, part := range parts {
+				c.Rest(agent.PastText{Moment: c.at, From: "a tool's result", CallID: part.Object("functionResponse").Text("id")}, part)
+			}
+			delete(message, "content")
+		}
+	}
+	c.Rest(like, message, "toolCalls", but)
+}
+
+// call takes one of the several rows that are written as a call progresses.
+func (c *chat) call(o agent.Object) {
+	id := o.Text("id")
+	call := c.Find(id)
+	if call == nil || id == "" || call.Outcome == agent.Unfinished || !bytes.Equal(call.Input, o["args"]) {
+		call = c.Add(c.at, id, o.Text("name"), o["args"], c.at.Project)
+	}
+	if outcome := outcomeOf(o); outcome != agent.Unfinished {
+		call.Outcome = outcome
+	}
+	like := agent.PastText{Moment: c.at, CallID: id}
+	if text := unwrap(o["resultDisplay"]); text != "" {
+		delete(o, "resultDisplay") // half a secret would pass for another one
+		c.Cell(like, []byte(text))
+	}
+	c.Rest(like, o)
+}
+
+func outcomeOf(call agent.Object) agent.Outcome {
+	response := agent.Object{}
+	if results := agent.Objects(call["result"]); len(results) > 0 {
+		response = results[0].Object("functionResponse").Object("response")
+	}
+	failure, _, _ := strings.Cut(agent.Words(response["error"]), "\n")
+	switch status := call.Text("status"); {
+	case status == "success":
+		return agent.Exited(agent.LineAfter(agent.Words(response["output"]), "Exit Code: "))
+	case agent.Mentions(failure, "Tool execution blocked", "denied by policy", "User denied", "User did not allow", "requires user confirmation"):
+		return agent.Refused
+	case status == "error":
+		return agent.Failed
+	}
+	return agent.Unfinished
+}
+
+// unwrap turns a terminal's grid back into text: a row that fills it runs on.
+func unwrap(display jsontext.Value) string {
+	var grid [][]struct {
+		Text string `json:"text"`
+	}
+	if display.Kind() != '[' || agent.Decode(display, &grid) != nil {
+		return ""
+	}
+	rows, width := make([]string, len(grid)), 0
+	for i, cells := range grid {
+		var row strings.Builder
+		for _, cell := range cells {
+			row.WriteString(cell.Text)
+		}
+		rows[i], width = strings.TrimRight(row.String(), " "), max(width, utf8.RuneCountInString(row.String()))
+	}
+	for i, row := range rows {
+		if utf8.RuneCountInString(row) < width {
+			rows[i] += "\n"
+		}
+	}
+	return strings.Join(rows, "")
+}

@@ -1,0 +1,135 @@
+package opencode
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/xdg"
+)
+
+// Source reads OpenCode's database in both its schemas, and the files that came before it.
+func Source() agent.Source {
+	return agent.Source{Name: "opencode", Roots: recordRoots, Claims: claims, Read: readRecord}
+}
+
+func recordRoots(dirs xdg.Dirs, env xdg.Env) []string {
+	data := filepath.Join(dirs.Data, "opencode")
+	roots := []string{filepath.Join(data, databaseFile)}
+	if name := env.Get("OPENCODE_DB"); name != "" && name != ":memory:" {
+		roots = append(roots, agent.Resolve(name, data, dirs.Home))
+	}
+	// Each release channel has a database of its own.
+	for _, name := range append(agent.Entries(data, "opencode-*.db"), "storage/part", "storage/message", "storage/session_diff", "tool-output", "log") {
+		roots = append(roots, filepath.Join(data, name))
+	}
+	return roots
+}
+
+func claims(path string, head []byte) bool {
+	if !agent.IsDatabase(head) {
+		return filepath.Base(path) == databaseFile || isStored(path)
+	}
+	var tables []string
+	_ = agent.ReadDatabase(path, func(db agent.Database) (err error) { // its name may be anything
+		tables, err = db.Tables()
+		return err
+	})
+	return strings.HasPrefix(filepath.Base(path), "opencode") || slices.Contains(tables, "part") || slices.Contains(tables, "session_message")
+}
+
+func isStored(path string) bool {
+	return filepath.Ext(path) == ".json" && agent.Mentions(filepath.ToSlash(path), "storage/part/", "storage/message/", "storage/session_diff/")
+}
+
+type store struct{ agent.Ledger }
+
+func readRecord(r agent.Record, sink agent.Sink) error {
+	s := store{agent.Ledger{Sink: sink, Tool: Tool}}
+	if !isStored(r.Path) {
+		return agent.ReadDatabase(r.Path, s.database)
+	}
+	part, err := s.Whole(agent.Moment{}, r.Data)
+	at := agent.Moment{Session: part.Text("sessionID")}
+	sessions := filepath.Join(r.Path, "..", "..", "..", "session")
+	for _, project := range agent.Entries(sessions, "*") {
+		if session, _ := agent.ReadObject(filepath.Join(sessions, project, filepath.Base(at.Session)+".json")); len(session) > 0 {
+			at.Project, at.Time = session.Text("directory"), agent.When(session.Object("time")["created"])
+			break
+		}
+	}
+	s.part(at, part)
+	return err
+}
+
+func (s *store) database(db agent.Database) error {
+	tables, err := db.Tables()
+	folders := map[string]string{}
+	for _, table := range tables {
+		if table == "session" || table == "session_v2" {
+			err = cmp.Or(db.Each(table, func(row agent.Row) { folders[row.Text("id")] = row.Text("directory") }), err)
+		}
+	}
+	for _, table := range tables {
+		err = cmp.Or(db.Each(table, func(row agent.Row) {
+			session := cmp.Or(row.Text("session_id"), row.Text("aggregate_id"), row.Text("id"))
+			at := agent.Moment{Session: session, Project: folders[session], Time: agent.When(row.Bytes("time_created"))}
+			switch table {
+			case "part":
+				s.part(at, s.Row(at, row.Bytes("data")))
+			case "session_message":
+				s.message(at, s.Row(at, row.Bytes("data")))
+			default:
+				s.Cells(at, row)
+			}
+		}), err)
+	}
+	return err
+}
+
+func (s *store) message(at agent.Moment, message agent.Object) {
+	if parts := agent.Objects(message["content"]); len(parts) > 0 {
+		for _, part := range parts {
+			s.part(at, part)
+		}
+		delete(message, "content")
+	}
+	s.Rest(agent.PastText{Moment: at, From: "the conversation"}, message)
+}
+
+func (s *store) part(at agent.Moment, part agent.Object) {
+	like := agent.PastText{Moment: at, From: "the conversation"}
+	if part.Text("type") == "tool" {
+		state := part.Object("state")
+		if when := agent.When(state.Object("time")["start"], part.Object("time")["created"]); !when.IsZero() {
+			like.Time = when
+		}
+		like.CallID = cmp.Or(part.Text("callID"), part.Text("id"))
+		call := s.Add(like.Moment, like.CallID, cmp.Or(part.Text("tool"), part.Text("name")), state["input"], at.Project)
+		call.Outcome = outcomeOf(call.Tool.Kind, state)
+		s.Flush()
+		if spill := state.Object("metadata").Text("outputPath"); spill != "" {
+			s.Spilled(like.CallID, filepath.Base(spill))
+		}
+	}
+	s.Rest(like, part)
+}
+
+func outcomeOf(kind effect.ToolKind, state agent.Object) agent.Outcome {
+	metadata := state.Object("metadata")
+	switch failure := agent.Words(state["error"]); {
+	case state.Text("status") == "completed":
+		return agent.Exited(cmp.Or(string(metadata["exit"]), string(state.Object("structured")["exit"])))
+	case state.Text("status") != "error":
+		return agent.Unfinished
+	case agent.Mentions(failure, "rejected permission", "rule which prevents", "Permission denied: ", "toerail"):
+		return agent.Refused
+	case kind == effect.Shell && len(metadata) == 0 && !agent.Mentions(strings.ToLower(failure), "abort", "interrupt", "timed out", "cancel"):
+		// A command that starts is completed whatever its exit code, so a plugin stopped this one.
+		return agent.Refused
+	}
+	return agent.Failed
+}
