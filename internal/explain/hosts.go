@@ -1,0 +1,21 @@
+package explain
+
+import (
+	"toerail/internal/effect"
+	"toerail/internal/proxy"
+	"toerail/internal/settings"
+	"toerail/internal/shell"
+)
+
+// RefusedHosts returns the proxy's refusals of the hosts that a call is known to reach.
+func RefusedHosts(network settings.Network, tool effect.Tool, a *effect.Analysis) (refusals []*proxy.Refusal) {
+	for _, r := range reaches(tool, a) {
+		if r.use != connecting || !shell.Known(r.target) {
+			continue
+		}
+		if _, refusal := proxy.Query(network, r.target, r.port); refusal != nil {
+			refusals = append(refusals, refusal)
+		}
+	}
+	return refusals
+}
