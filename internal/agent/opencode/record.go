@@ -125,7 +125,7 @@ func outcomeOf(kind effect.ToolKind, state agent.Object) agent.Outcome {
 		return agent.Exited(cmp.Or(string(metadata["exit"]), string(state.Object("structured")["exit"])))
 	case state.Text("status") != "error":
 		return agent.Unfinished
-	case agent.Mentions(failure, "rejected permission", "rule which prevents", "Permission denied: ", "toerail"):
+	case agent.Mentions(failure, "rejected permission", "rule which prevents", "Permission denied: "), strings.HasPrefix(failure, "toerail"):
 		return agent.Refused
 	case kind == effect.Shell && len(metadata) == 0 && !agent.Mentions(strings.ToLower(failure), "abort", "interrupt", "timed out", "cancel"):
 		// A command that starts is completed whatever its exit code, so a plugin stopped this one.
