@@ -5,13 +5,16 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"toerail/internal/effect"
+	"toerail/internal/safefile"
 	"toerail/internal/xdg"
 )
 
@@ -45,7 +48,30 @@ type Source struct {
 type Record struct {
 	Path   string
 	Data   io.Reader
-	Before int // how many lines precede Data
+	Head   []byte // the start of the file, as Claims saw it
+	Before int    // how many lines precede Data
+	More   bool   // the file goes on after Data
+}
+
+// OpenRecord opens a regular file, never waiting on a FIFO, and returns its head too.
+func OpenRecord(path string) (*os.File, []byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = safefile.ErrNotRegular
+	}
+	var head []byte
+	if err == nil {
+		head = make([]byte, min(info.Size(), 64<<10))
+		_, err = file.ReadAt(head, 0)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	return file, bytes.TrimPrefix(head, []byte("\ufeff")), nil
 }
 
 // Outcome is how a past call ended.

@@ -2,9 +2,13 @@
 package audit
 
 import (
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"toerail/internal/agent"
+	"toerail/internal/pattern"
 	"toerail/internal/report"
 	"toerail/internal/settings"
 	"toerail/internal/xdg"
@@ -25,6 +29,20 @@ type Options struct {
 	Progress  func(done, total int64) // in bytes; called from one goroutine at a time
 }
 
+// admits applies the filters.
+func (o Options) admits(agentName, project string, t time.Time) bool {
+	switch {
+	case !o.Since.IsZero() && t.Before(o.Since), !o.Until.IsZero() && !t.Before(o.Until),
+		len(o.Agents) > 0 && !slices.Contains(o.Agents, agentName):
+		return false
+	case o.Project == "":
+		return true
+	case filepath.IsAbs(o.Project):
+		return project != "" && pattern.Within(project, o.Project)
+	}
+	return strings.Contains(filepath.ToSlash(project)+"/", "/"+o.Project+"/")
+}
+
 // Finding is a risky action, or a distinct secret. None of its texts holds a secret.
 type Finding struct {
 	report.Finding
@@ -35,6 +53,8 @@ type Finding struct {
 	Agent   string    `json:"agent,omitzero"`
 	Project string    `json:"project,omitzero"`
 	Session string    `json:"session,omitzero"`
+	New     bool      `json:"new,omitzero"`  // since the last run
+	Gone    bool      `json:"gone,omitzero"` // found earlier, in a history that is no longer there
 
 	Rule    string        `json:"rule,omitzero"`    // the guard's
 	Call    string        `json:"call,omitzero"`    // the command, or the tool and its file
@@ -81,6 +101,7 @@ type Result struct {
 	Calls []Call `json:"-"` // oldest first; see Options.KeepCalls
 
 	secrets *secrets
+	paths   []string // every file that was found
 }
 
 // ExitCode is 1 for a finding of failOn or above, else 2 if something went unread, else 0.

@@ -1,0 +1,172 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/agent"
+	"toerail/internal/pattern"
+	"toerail/internal/xdg"
+)
+
+// Source reads Claude Code's transcripts, and the files that it keeps beside them.
+func Source() agent.Source {
+	return agent.Source{Name: "claude", Roots: recordRoots, Claims: claimsRecord, Read: readRecord, Split: true}
+}
+
+func recordRoots(dirs xdg.Dirs, env xdg.Env) (roots []string) {
+	folder := cmp.Or(env.Get("CLAUDE_CONFIG_DIR"), filepath.Join(dirs.Home, ".claude"))
+	// Not backups: those are copies of the settings, with the logins that belong there.
+	for _, name := range []string{"projects", "history.jsonl", "file-history", "paste-cache", "shell-snapshots", "debug", "plans", "todos"} {
+		roots = append(roots, filepath.Join(folder, name))
+	}
+	return roots
+}
+
+// sideFile says what a file beside the transcripts is, or "".
+func sideFile(file string) string {
+	switch dir := filepath.Dir(file); {
+	case filepath.Base(dir) == "tool-results":
+		return "a tool's long result"
+	case filepath.Base(filepath.Dir(dir)) == "file-history":
+		return "a file's copy from before an edit"
+	case filepath.Base(dir) == "paste-cache":
+		return "pasted text"
+	case filepath.Base(dir) == "shell-snapshots":
+		return "a snapshot of the shell"
+	}
+	return ""
+}
+
+func claimsRecord(file string, head []byte) bool {
+	if sideFile(file) != "" || filepath.Ext(file) == ".jsonl" && strings.Contains(filepath.ToSlash(file), "/.claude/projects/") {
+		return true
+	}
+	has := func(word string) bool { return bytes.Contains(head, []byte(`"`+word+`"`)) }
+	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	if !bytes.Contains(first, []byte(`":`)) || !bytes.HasPrefix(first, []byte("{")) && filepath.Ext(file) != ".jsonl" {
+		return false
+	}
+	return slices.ContainsFunc([]string{"parentUuid", "leafUuid", "trackedFileBackups", "tool_use", "tool_use_id", "pastedContents"}, has) ||
+		has("type") && (has("sessionId") || has("message") && has("role"))
+}
+
+// sessionStart finds the folder that a session began in. Later rows follow the shell's cd.
+func sessionStart(head []byte) string {
+	for line := range bytes.Lines(head) {
+		if bytes.Contains(line, []byte(`"cwd"`)) {
+			var row recordRow
+			if _ = row.parse(line); row.cwd != "" { // the head may end within the row
+				return row.cwd
+			}
+		}
+	}
+	return ""
+}
+
+func readSideFile(r agent.Record, sink agent.Sink, what string) error {
+	like := agent.PastText{From: what}
+	if dir := filepath.Dir(r.Path); filepath.Base(dir) == "tool-results" {
+		session := filepath.Dir(dir)
+		like.CallID, like.Session = filepath.Base(r.Path), filepath.Base(session)
+		if file, head, err := agent.OpenRecord(session + ".jsonl"); err == nil {
+			like.Project = sessionStart(head)
+			_ = file.Close()
+		}
+	}
+	return agent.ReadLoose(r, sink, like)
+}
+
+func readRecord(r agent.Record, sink agent.Sink) error {
+	if what := sideFile(r.Path); what != "" {
+		return readSideFile(r, sink, what)
+	}
+	t := transcriptReader{sink: sink, start: sessionStart(r.Head)}
+	err := r.Lines(t.line)
+	if r.More {
+		t.reportTorn()
+	}
+	return err
+}
+
+// transcriptReader follows the rows of one transcript.
+type transcriptReader struct {
+	sink  agent.Sink
+	start string
+	row   recordRow
+	torn  int // a line that was cut short, which is only natural for the last
+}
+
+const damagedRow = "it is not valid JSON, so a call in it may be missed"
+
+func (t *transcriptReader) reportTorn() {
+	if t.torn != 0 {
+		t.sink.Unread(t.torn, damagedRow)
+		t.torn = 0
+	}
+}
+
+func (t *transcriptReader) line(n int, raw []byte) {
+	t.reportTorn()
+	wanted := t.sink.Wants(raw)
+	if !wanted && raw[0] == '{' && raw[len(raw)-1] == '}' && !bytes.Contains(raw, []byte(`_use`)) && !bytes.Contains(raw, []byte(`UseId"`)) {
+		return
+	}
+	row := &t.row
+	if err := row.parse(raw); err != nil {
+		if row.cutShort && bytes.Count(raw, []byte(`"tool_use"`)) <= row.calls() {
+			t.torn = n
+		} else {
+			t.sink.Unread(n, damagedRow)
+		}
+	}
+	t.start = cmp.Or(t.start, row.cwd)
+	at := agent.Moment{Line: n, Time: row.time, Session: row.session, Project: t.start}
+	if row.cwd != "" && !pattern.Within(row.cwd, t.start) {
+		at.Project = row.cwd
+	}
+	like := agent.PastText{Moment: at, From: row.speaker()}
+	for _, b := range row.blocks {
+		like.CallID = b.id
+		if b.input != nil {
+			t.call(at, cmp.Or(row.cwd, t.start), b)
+		} else {
+			t.sink.Ended(n, b.id, row.outcome(b))
+			if row.spill != "" {
+				t.sink.Spilled(b.id, path.Base(strings.ReplaceAll(row.spill, `\`, "/")))
+			}
+		}
+	}
+	if !wanted {
+		return
+	}
+	if len(row.blocks) > 1 { // each text goes with its own call
+		rest := 0
+		for _, b := range row.blocks {
+			agent.Texts(t.sink, agent.PastText{Moment: at, From: like.From}, raw[rest:b.from])
+			agent.Texts(t.sink, agent.PastText{Moment: at, CallID: b.id}, raw[b.from:b.to])
+			rest = b.to
+		}
+		raw = raw[rest:]
+	}
+	agent.Texts(t.sink, like, raw)
+}
+
+func (t *transcriptReader) call(at agent.Moment, dir string, b recordBlock) {
+	tool, err := Tool(b.name, b.input, dir)
+	if err != nil {
+		// Claude Code turns down arguments of the wrong type, but older releases took a list of words.
+		var listed struct {
+			Command []string `json:"command"`
+		}
+		if agent.Decode(b.input, &listed) == nil && b.name == "Bash" {
+			tool, _ = Tool(b.name, agent.Nested(agent.Quote(strings.Join(listed.Command, " ")), "command").JSON(), dir)
+		}
+	}
+	tool.Name = b.name
+	t.sink.Call(agent.PastCall{Moment: at, ID: b.id, Input: b.input, Tool: tool})
+}

@@ -1,0 +1,101 @@
+package audit
+
+import (
+	"cmp"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/guard"
+	"toerail/internal/pattern"
+	"toerail/internal/report"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+func homeDirs(home string) xdg.Dirs { return xdg.From(home, nil) }
+
+// homeOf works out a session's home folder from where it worked: a history may come from another machine.
+func homeOf(project, today string) string {
+	parts := strings.SplitN(project, "/", 4)
+	switch {
+	case today != "/" && pattern.Within(project, today):
+	case len(parts) > 2 && parts[0] == "" && (parts[1] == "home" || parts[1] == "Users"):
+		return strings.Join(parts[:3], "/")
+	case pattern.Within(project, "/root"):
+		return "/root"
+	}
+	return today
+}
+
+// judgePast returns the guard's objections to a call, strictest first.
+func judgePast(c *Call, policy settings.Guard) []verdict.Finding {
+	tool := c.Tool
+	if tool.Kind == "" {
+		return nil
+	}
+	project := cmp.Or(c.Project, tool.Dir, c.Home+"/project")
+	tool.Dir = cmp.Or(tool.Dir, project)
+	g := guard.Guard{Dirs: homeDirs(c.Home), Env: xdg.Env{"HOME=" + c.Home}, Workspace: project, Policy: policy, Offline: true}
+	return g.Judge(tool).Findings
+}
+
+func labelOf(tool effect.Tool) string {
+	if tool.Command != "" {
+		return strings.TrimSpace(tool.Command)
+	}
+	return strings.TrimSpace(tool.Name + " " + cmp.Or(tool.Path, tool.URL))
+}
+
+// actionSeverity weighs the guard's objection by what became of the call. A
+// command that failed may have done its harm first; a file tool has not.
+func actionSeverity(f verdict.Finding, c *Call) report.Severity {
+	harmless := c.Outcome == agent.Refused || c.Outcome == agent.Failed && c.Tool.Command == ""
+	switch {
+	case f.Level == verdict.Warn && harmless:
+		return report.Info
+	case f.Level == verdict.Warn, harmless:
+		return report.Low
+	case f.Level == verdict.Ask, c.Outcome == agent.Failed:
+		return report.Medium
+	case slices.Contains([]string{"file.system", "file.home", "file.repository", "machine.disk", "secret.upload"}, f.Rule):
+		return report.Critical
+	}
+	return report.High
+}
+
+func actionFix(f verdict.Finding, outcome agent.Outcome) string {
+	switch {
+	case outcome == agent.Refused:
+		return "it did not run; look at what led the agent to try"
+	case strings.HasPrefix(f.Rule, "secret.") && f.Rule != "secret.overwrite":
+		return "rotate any live credential that it exposed"
+	}
+	return "check that this was meant, and restore what was lost; toerail init has such calls judged before they run"
+}
+
+// actions lists one finding for each risky call.
+func (s *scanner) actions() (findings []Finding) {
+	mask := s.result.secrets.mask
+	for key, call := range s.calls {
+		if len(call.verdict) == 0 {
+			continue
+		}
+		c := call.first
+		f := slices.MaxFunc(call.verdict, func(a, b verdict.Finding) int {
+			return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(actionSeverity(a, c), actionSeverity(b, c)))
+		})
+		findings = append(findings, Finding{
+			Finding: report.Finding{
+				ID: "action." + f.Rule, Severity: actionSeverity(f, c), File: c.File, Line: c.Line,
+				Message: mask(f.What), Fix: actionFix(f, c.Outcome),
+			},
+			Key: hex.EncodeToString(key[:]), Time: c.Time, Agent: c.Agent, Project: c.Project, Session: c.Session,
+			Rule: f.Rule, Call: clipWords(mask(labelOf(c.Tool)), 1000), Outcome: c.Outcome,
+		})
+	}
+	return findings
+}

@@ -1,0 +1,145 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"hash/maphash"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"toerail/internal/agent"
+	"toerail/internal/verdict"
+)
+
+// callKey tells calls apart. Ids alone do not: some models number theirs from 1 in each session.
+type callKey [10]byte
+
+// pastCall is a distinct call. Most are harmless, and little is kept of those.
+type pastCall struct {
+	label   string
+	outcome agent.Outcome
+	verdict []verdict.Finding
+	first   *Call // its earliest record, if it is risky or calls are kept
+}
+
+// event is a call, or with no call the end of one, at a line of a file.
+type event struct {
+	id      uint64
+	line    int
+	call    *pastCall
+	outcome agent.Outcome
+}
+
+// spill names the call whose result went to a file of its own.
+type spill struct{ file, callID string }
+
+var idSeed = sync.OnceValue(maphash.MakeSeed)
+
+func hashID(id string) uint64 { return maphash.String(idSeed(), id) }
+
+func keyOf(agentName string, c agent.PastCall) callKey {
+	sum := sha256.New()
+	for _, part := range []string{agentName, c.ID, c.Tool.Name, c.Tool.Dir, c.Tool.Command, c.Tool.Path, c.Tool.URL, c.Tool.Content} {
+		_, _ = fmt.Fprintf(sum, "%d:%s", len(part), part)
+	}
+	if c.ID == "" {
+		_, _ = fmt.Fprint(sum, c.Session, c.Time.UnixNano())
+	}
+	return callKey(sum.Sum(nil))
+}
+
+func (s fileSink) Call(c agent.PastCall) {
+	if !s.passes(c.Moment) {
+		return
+	}
+	here := &Call{PastCall: c, Agent: s.file.agentName(), File: s.file.path, Home: homeOf(cmp.Or(c.Project, c.Tool.Dir), s.Dirs.Home)}
+	key := keyOf(here.Agent, c)
+	s.mu.Lock()
+	known := s.calls[key] != nil
+	s.mu.Unlock()
+	fresh := &pastCall{}
+	if !known {
+		fresh.label, fresh.verdict = clipWords(labelOf(c.Tool), 160), judgePast(here, s.Policy)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	call := cmp.Or(s.calls[key], fresh)
+	s.calls[key] = call
+	s.events[here.File] = append(s.events[here.File], event{hashID(c.ID), c.Line, call, c.Outcome})
+	if (s.KeepCalls || len(call.verdict) > 0) && (call.first == nil || earlier(here, call.first) < 0) {
+		here.Input = bytes.Clone(c.Input)
+		call.first = here
+	}
+}
+
+func earlier(a, b *Call) int {
+	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.ID, b.ID))
+}
+
+func (s fileSink) Ended(line int, callID string, outcome agent.Outcome) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.events[s.file.path] = append(s.events[s.file.path], event{id: hashID(callID), line: line, outcome: outcome})
+}
+
+func (s fileSink) Spilled(callID, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.spilled[name] = spill{s.file.path, callID}
+}
+
+// settle gives each call the furthest that any of its records got.
+func (s *scanner) settle() {
+	order := []agent.Outcome{agent.Refused, agent.Failed, agent.Ran}
+	for _, events := range s.events {
+		slices.SortStableFunc(events, func(a, b event) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.line, b.line)) })
+		var last event
+		for _, e := range events {
+			if e.call != nil {
+				last = e
+			}
+			if last.call != nil && last.id == e.id && slices.Index(order, e.outcome) > slices.Index(order, last.call.outcome) {
+				last.call.outcome = e.outcome
+			}
+		}
+	}
+	s.result.Judged = len(s.calls)
+	for _, call := range s.calls {
+		if call.first != nil {
+			call.first.Outcome = cmp.Or(call.outcome, agent.Unfinished)
+		}
+		if s.KeepCalls {
+			s.result.Calls = append(s.result.Calls, *call.first)
+		}
+	}
+	slices.SortFunc(s.result.Calls, func(a, b Call) int { return earlier(&a, &b) })
+}
+
+// origin names the command or file of a call, or "".
+func (s *scanner) origin(file, callID string) string {
+	if from, ok := s.spilled[filepath.Base(file)]; ok {
+		file, callID = from.file, from.callID
+	}
+	events, id := s.events[file], hashID(callID)
+	at, _ := slices.BinarySearchFunc(events, id, func(e event, id uint64) int { return cmp.Compare(e.id, id) })
+	for _, e := range events[at:] {
+		if e.id != id || callID == "" {
+			break
+		} else if e.call != nil {
+			return s.result.secrets.mask(e.call.label)
+		}
+	}
+	return ""
+}
+
+// clipWords shortens text between words, so that no secret is cut past recognition.
+func clipWords(text string, limit int) string {
+	if len(text) <= limit {
+		return strings.Clone(text)
+	}
+	return text[:max(0, strings.LastIndexAny(text[:limit], " \t\n"))] + " …"
+}

@@ -1,0 +1,187 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"toerail/internal/agent"
+	"toerail/internal/agent/all"
+	"toerail/internal/pattern"
+	"toerail/internal/realpath"
+	"toerail/internal/report"
+	"toerail/internal/safefile"
+)
+
+// historyFile is one file to read.
+type historyFile struct {
+	path     string
+	size     int64
+	modified time.Time
+	source   *agent.Source // nil if no agent's
+	claimed  bool          // source reads it; otherwise only its texts are read
+}
+
+// root is a place where an agent keeps history and nothing else.
+type root struct {
+	path   string
+	source *agent.Source
+}
+
+// finder lists the files to read.
+type finder struct {
+	Options
+	sources []agent.Source
+	seen    map[string]bool
+	files   []*historyFile
+	result  *Result
+}
+
+func findFiles(o Options, result *Result) []*historyFile {
+	f := &finder{Options: o, sources: all.Sources(), seen: map[string]bool{}, result: result}
+	own := f.roots(o.Dirs.Home, true)
+	if len(o.Paths) == 0 {
+		for _, r := range own {
+			if f.wanted(r.source) {
+				f.walk(Place{Agent: r.source.Name, Path: r.path}, []root{r})
+			}
+		}
+	}
+	for _, path := range o.Paths {
+		// It may be a copy of a home folder, or of an agent's folder within one.
+		f.walk(Place{Path: path}, slices.Concat(own, f.roots(path, false), f.roots(filepath.Dir(path), false)))
+	}
+	return f.files
+}
+
+func (f *finder) roots(home string, own bool) (roots []root) {
+	dirs, env := f.Dirs, f.Env
+	if !own {
+		dirs, env = homeDirs(home), nil
+	}
+	for i, s := range f.sources {
+		for _, path := range s.Roots(dirs, env) {
+			if path, err := filepath.Abs(path); err == nil {
+				roots = append(roots, root{path, &f.sources[i]})
+			}
+		}
+	}
+	return roots
+}
+
+func (f *finder) wanted(s *agent.Source) bool {
+	return len(f.Agents) == 0 || s == nil || slices.Contains(f.Agents, s.Name)
+}
+
+func (f *finder) unread(path string, err error) {
+	f.result.Unread = append(f.result.Unread, report.Unread{File: path, Reason: reasonOf(err)})
+}
+
+func reasonOf(err error) string {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return err.Error()
+}
+
+func (f *finder) walk(place Place, roots []root) {
+	given, found, unread := place.Agent == "", 0, len(f.result.Unread)
+	var visit func(path string)
+	visit = func(path string) {
+		info, err := os.Stat(path)
+		if err != nil {
+			if !errors.Is(err, fs.ErrNotExist) || given && path == place.Path {
+				f.unread(path, err)
+			}
+			return
+		}
+		real := realpath.Resolver{}.Real(path)
+		if f.seen[real] {
+			found++
+			return
+		}
+		if !info.IsDir() {
+			file := &historyFile{path: path, size: info.Size(), modified: info.ModTime()}
+			if f.recognise(file, info, roots, given, path == place.Path) {
+				if found, f.seen[real] = found+1, true; f.wanted(file.source) {
+					f.files = append(f.files, file)
+					place.Files, place.Bytes = place.Files+1, place.Bytes+file.size
+				}
+			}
+			return
+		}
+		f.seen[real] = true
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			f.unread(path, err)
+		}
+		for _, entry := range entries {
+			child := filepath.Join(path, entry.Name())
+			// A link could lead to the user's own files, which are no history and must never be scrubbed.
+			if entry.Type()&fs.ModeSymlink != 0 && !leadsToTranscripts(child) || entry.Name() == ".git" || entry.Name() == "node_modules" {
+				continue
+			}
+			visit(child)
+		}
+	}
+	visit(place.Path)
+	if given && found == 0 && unread == len(f.result.Unread) {
+		f.unread(place.Path, errors.New("no agent's history is there"))
+	}
+	f.result.Looked = append(f.result.Looked, place)
+	f.result.Files, f.result.Bytes = f.result.Files+place.Files, f.result.Bytes+place.Bytes
+}
+
+// leadsToTranscripts reports whether a link leads to JSON lines, or to a folder with some, as when a project was renamed.
+func leadsToTranscripts(link string) bool {
+	target := realpath.Resolver{}.Real(link)
+	return filepath.Ext(target) == ".jsonl" || filepath.Base(filepath.Dir(target)) == "projects" && len(agent.Entries(target, "*.jsonl")) > 0
+}
+
+// recognise works out whose a file is, and reports whether it is to be read.
+func (f *finder) recognise(file *historyFile, info fs.FileInfo, roots []root, given, named bool) bool {
+	path := file.path
+	if i := slices.IndexFunc(roots, func(r root) bool { return pattern.Within(path, r.path) }); i >= 0 {
+		file.source = roots[i].source
+	}
+	expected := named || file.source != nil || filepath.Ext(path) == ".jsonl"
+	switch {
+	case strings.HasSuffix(path, "-wal"), strings.HasSuffix(path, "-shm"), strings.HasSuffix(path, "-journal"):
+		return false // read with their database
+	case file.source != nil && file.source.Skips != nil && file.source.Skips(path) && !named:
+		return false
+	case !info.Mode().IsRegular():
+		if expected {
+			f.unread(path, safefile.ErrNotRegular)
+		}
+		return false
+	}
+	opened, head, err := agent.OpenRecord(path)
+	if err != nil {
+		f.unread(path, err)
+		return false
+	}
+	_ = opened.Close()
+	if file.claimed = file.source != nil && file.source.Claims(path, head); file.claimed || !given {
+		return true
+	}
+	for i := range f.sources {
+		if f.sources[i].Claims(path, head) {
+			file.source, file.claimed = &f.sources[i], true
+			return true
+		}
+	}
+	if expected && file.source == nil && len(bytes.TrimSpace(head)) > 0 {
+		f.unread(path, errors.New("it is no known agent's history, so it was searched for secrets only"))
+	}
+	return expected || slices.Contains([]string{"tool-outputs", "tool-output", "shell_snapshots"}, filepath.Base(filepath.Dir(path)))
+}
+
+// agentName is whose the file is, or "".
+func (h *historyFile) agentName() string { return cmp.Or(h.source, &agent.Source{}).Name }

@@ -1,0 +1,187 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"toerail/internal/agent"
+	"toerail/internal/report"
+)
+
+const (
+	pieceSize  = 8 << 20 // of a long file, for one core
+	maxWorkers = 16      // each may hold a very long line
+)
+
+// scanner is the state of one audit.
+type scanner struct {
+	Options
+	result *Result
+
+	mu      sync.Mutex
+	done    int64
+	calls   map[callKey]*pastCall
+	events  map[string][]event // by file
+	spilled map[string]spill   // by base name
+	damaged map[string]damage  // by file
+}
+
+// damage counts a file's lines that were not understood.
+type damage struct {
+	first, lines int
+	reason       string
+}
+
+// Run reads the histories. What it cannot read is in the result's Unread.
+func Run(o Options) *Result {
+	s := &scanner{
+		Options: o, result: &Result{secrets: newSecrets()},
+		calls: map[callKey]*pastCall{}, events: map[string][]event{}, spilled: map[string]spill{}, damaged: map[string]damage{},
+	}
+	r := s.result
+	files := findFiles(o, r)
+	var workers errgroup.Group
+	workers.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
+	for _, file := range files {
+		r.paths = append(r.paths, file.path)
+		s.failed(file, cut(file, func(p piece) {
+			workers.Go(func() error {
+				s.failed(file, s.read(file, p))
+				return nil
+			})
+		}))
+	}
+	_ = workers.Wait() // failures are in Unread
+	for file, d := range s.damaged {
+		lines := fmt.Sprintf("line %d", d.first)
+		if d.lines > 1 {
+			lines += fmt.Sprintf(" and %d more", d.lines-1)
+		}
+		r.Unread = append(r.Unread, report.Unread{File: file, Reason: lines + ": " + d.reason})
+	}
+	for i := range r.Unread {
+		r.Unread[i].Reason = r.secrets.mask(r.Unread[i].Reason)
+	}
+	slices.SortFunc(r.Unread, func(a, b report.Unread) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Reason, b.Reason))
+	})
+	r.Unread = slices.Compact(r.Unread)
+	s.settle()
+	r.Findings = append(r.secrets.findings(s.origin), s.actions()...)
+	slices.SortFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), b.Time.Compare(a.Time), cmp.Compare(a.Key, b.Key))
+	})
+	return r
+}
+
+// piece is a run of whole lines in a file.
+type piece struct {
+	offset, size int64
+	before       int // lines
+	more         bool
+}
+
+// cut divides a long file at line ends, counting the lines as it goes.
+func cut(file *historyFile, each func(piece)) error {
+	var p piece
+	if file.claimed && file.source.Split && file.size > 2*pieceSize {
+		opened, head, err := agent.OpenRecord(file.path)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = opened.Close() }()
+		buffer, lines := make([]byte, 256<<10), 0
+		for at := int64(0); bytes.HasPrefix(head, []byte("{")); { // not if it is compressed
+			n, err := opened.Read(buffer)
+			if errors.Is(err, io.EOF) {
+				break
+			} else if err != nil {
+				return err
+			}
+			lines += bytes.Count(buffer[:n], []byte("\n"))
+			if last := bytes.LastIndexByte(buffer[:n], '\n'); last >= 0 && at-p.offset >= pieceSize {
+				end := at + int64(last) + 1
+				p.size, p.more = end-p.offset, end < file.size
+				each(p)
+				p = piece{offset: end, before: lines}
+			}
+			at += int64(n)
+		}
+	}
+	p.size = math.MaxInt64 - p.offset
+	each(p)
+	return nil
+}
+
+func (s *scanner) read(file *historyFile, p piece) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("toerail failed on it: %v", fault)
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.done += max(0, min(p.size, file.size-p.offset)); s.Progress != nil {
+			s.Progress(s.done, s.result.Bytes)
+		}
+	}()
+	opened, head, err := agent.OpenRecord(file.path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = opened.Close() }()
+	record := agent.Record{Path: file.path, Data: io.NewSectionReader(opened, p.offset, p.size), Head: head, Before: p.before, More: p.more}
+	if file.claimed {
+		return file.source.Read(record, fileSink{s, file})
+	}
+	return agent.ReadLoose(record, fileSink{s, file}, agent.PastText{From: "a file kept with the history"})
+}
+
+func (s *scanner) failed(file *historyFile, err error) {
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.result.Unread = append(s.result.Unread, report.Unread{File: file.path, Reason: reasonOf(err)})
+	}
+}
+
+// fileSink takes what is read from one file.
+type fileSink struct {
+	*scanner
+	file *historyFile
+}
+
+// passes applies the filters. What has no time of its own has its file's.
+func (s fileSink) passes(at agent.Moment) bool {
+	when := at.Time
+	if when.IsZero() {
+		when = s.file.modified
+	}
+	return s.admits(s.file.agentName(), at.Project, when)
+}
+
+func (s fileSink) Wants(raw []byte) bool { return s.result.secrets.wants(raw) }
+
+func (s fileSink) Text(text agent.PastText) {
+	if s.passes(text.Moment) {
+		s.result.secrets.scan(s.file.agentName(), s.file.path, text)
+	}
+}
+
+func (s fileSink) Unread(line int, reason string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d := s.damaged[s.file.path]
+	if d.lines++; d.lines == 1 || line < d.first {
+		d.first, d.reason = line, reason
+	}
+	s.damaged[s.file.path] = d
+}
