@@ -1,0 +1,198 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/report"
+	"toerail/internal/verdict"
+)
+
+// The terminal gets a summary; the other formats have everything.
+const (
+	shownFindings = 12
+	shownUnread   = 5
+	shownRunes    = 240
+)
+
+// Write writes the result as text, json, sarif or html. Only text takes colour.
+func (r *Result) Write(w io.Writer, format string, colour bool) error {
+	switch format {
+	case "json":
+		return report.WriteJSON(w, r)
+	case "sarif":
+		return r.asReport().Write(w, report.SARIF, false)
+	case "html":
+		return r.writePage(w)
+	}
+	_, err := io.WriteString(w, r.text(colour))
+	return err
+}
+
+// asReport folds what only an audit knows into each finding's message.
+func (r *Result) asReport() *report.Report {
+	out := &report.Report{Unread: r.Unread}
+	for _, f := range slices.Concat(r.Findings, r.Accepted) {
+		plain := f.Finding
+		plain.Fingerprint = f.Key
+		if facts := joined("; ", f.Call, f.circumstances()); facts != "" {
+			plain.Message += " (" + facts + ")"
+		}
+		if plain.Accepted == "" {
+			out.Findings = append(out.Findings, plain)
+		} else {
+			out.Accepted = append(out.Accepted, plain)
+		}
+		if !slices.ContainsFunc(out.Rules, func(rule report.Rule) bool { return rule.ID == f.ID }) {
+			summary := "A leaked secret: " + cmp.Or(f.Provider, f.ID)
+			if !f.isSecret() {
+				summary = "A past call that the guard objects to: " + cmp.Or(f.Rule, f.ID)
+			}
+			out.Rules = append(out.Rules, report.Rule{ID: f.ID, Severity: f.Severity, Summary: summary})
+		}
+	}
+	return out
+}
+
+func (f Finding) isSecret() bool { return strings.HasPrefix(f.ID, "secret.") }
+
+func (f Finding) circumstances() string {
+	when, note := "", ""
+	if !f.Time.IsZero() {
+		when = f.Time.Local().Format("2006-01-02 15:04")
+	}
+	if f.Gone {
+		note = "no longer in the history"
+	}
+	return joined(", ", string(f.Outcome), when, f.Agent, f.Project, note)
+}
+
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func volume(files int, bytes int64) string {
+	if bytes < 1e6 {
+		return fmt.Sprintf("%s, %d kB", counted(files, "file"), (bytes+999)/1000)
+	}
+	return fmt.Sprintf("%s, %.1f MB", counted(files, "file"), float64(bytes)/1e6)
+}
+
+func (r *Result) summary() string {
+	return fmt.Sprintf("%s; read %s in %s", r.asReport().Summary(), counted(r.Judged, "call"), volume(r.Files, r.Bytes))
+}
+
+// places says where the audit looked, with a line for each agent.
+func (r *Result) places() []string {
+	var agents, lines []string
+	for _, p := range r.Looked {
+		if !slices.Contains(agents, p.Agent) {
+			agents = append(agents, p.Agent)
+		}
+	}
+	for _, name := range agents {
+		var all, used []string
+		var total Place
+		for _, p := range r.Looked {
+			if p.Agent != name {
+				continue
+			}
+			if all = append(all, p.Path); p.Files > 0 {
+				used = append(used, p.Path)
+				total.Files, total.Bytes = total.Files+p.Files, total.Bytes+p.Bytes
+			}
+		}
+		line := "nothing in " + siblings(all)
+		if total.Files > 0 {
+			line = volume(total.Files, total.Bytes) + " in " + siblings(used)
+		}
+		lines = append(lines, joined(": ", name, line))
+	}
+	return lines
+}
+
+// siblings lists paths, naming a folder once for those that it holds.
+func siblings(paths []string) string {
+	names := map[string][]string{}
+	var folders []string
+	for _, path := range paths {
+		folder, name := filepath.Split(path)
+		if names[folder] == nil {
+			folders = append(folders, folder)
+		}
+		names[folder] = append(names[folder], name)
+	}
+	for i, folder := range folders {
+		if list := strings.Join(names[folder], ","); len(names[folder]) == 1 {
+			folders[i] += list
+		} else {
+			folders[i] += "{" + list + "}"
+		}
+	}
+	return strings.Join(folders, ", ")
+}
+
+func (r *Result) text(colour bool) string {
+	paint := func(s report.Severity, text string) string {
+		if colour {
+			return report.Paint(s, text)
+		}
+		return text
+	}
+	var out strings.Builder
+	detail := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(&out, "  %s%s\n", label, report.Clean(text))
+		}
+	}
+	for _, f := range r.Findings[:min(len(r.Findings), shownFindings)] {
+		fmt.Fprintf(&out, "%s  %s\n", paint(f.Severity, f.Severity.String()), report.Clean(joined("  ", f.ID, f.circumstances())))
+		detail("", abridged(f.Message))
+		detail("call: ", abridged(f.Call))
+		if !strings.Contains(f.Message, f.Origin) {
+			detail("from: ", abridged(f.Origin))
+		}
+		where := verdict.Origin{File: f.File, Line: f.Line}.String()
+		if len(f.Copies) > 1 {
+			where += " and " + counted(len(f.Copies)-1, "other file")
+		}
+		detail("in:   ", where)
+		detail("fix:  ", f.Fix)
+		detail("key:  ", f.Key)
+		out.WriteString("\n")
+	}
+	if rest := r.Findings[min(len(r.Findings), shownFindings):]; len(rest) > 0 {
+		secrets := len(slices.DeleteFunc(slices.Clone(rest), func(f Finding) bool { return !f.isSecret() }))
+		fmt.Fprintf(&out, "and %s and %s more, none above %s: --format html or json lists all\n\n",
+			counted(secrets, "secret"), counted(len(rest)-secrets, "action"), rest[0].Severity)
+	}
+	for _, u := range r.Unread[:min(len(r.Unread), shownUnread)] {
+		fmt.Fprintf(&out, "%s  %s\n  %s\n\n", paint(report.Medium, "not read"), report.Clean(u.File), report.Clean(abridged(u.Reason)))
+	}
+	if len(r.Unread) > shownUnread {
+		fmt.Fprintf(&out, "and %d more not read: --format html or json lists all\n\n", len(r.Unread)-shownUnread)
+	}
+	out.WriteString("looked at\n")
+	for _, line := range r.places() {
+		detail("", line)
+	}
+	return out.String() + "\n" + r.summary() + "\n"
+}
+
+func abridged(text string) string {
+	if runes := []rune(text); len(runes) > shownRunes {
+		return string(runes[:shownRunes]) + "…"
+	}
+	return text
+}
