@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"toerail/internal/agent"
 	"toerail/internal/pattern"
 	"toerail/internal/report"
 	"toerail/internal/secret"
@@ -71,7 +70,7 @@ func (r *Result) recall(o Options, s *seen) {
 			delete(s.Own, key)
 		case gone:
 			f.Gone = true
-			if s.Own[key] = f; o.wouldShow(f) {
+			if s.Own[key] = f; o.admits(f.Agent, f.Project, f.Time) {
 				r.Findings = append(r.Findings, f)
 			}
 		}
@@ -83,12 +82,6 @@ func (r *Result) recall(o Options, s *seen) {
 		}
 		return order
 	})
-}
-
-// wouldShow applies the filters to a finding that was not read this time.
-func (o Options) wouldShow(f Finding) bool {
-	sink := fileSink{&scanner{Options: o}, &historyFile{}}
-	return (len(o.Agents) == 0 || slices.Contains(o.Agents, f.Agent)) && sink.passes(agent.Moment{Time: f.Time, Project: f.Project})
 }
 
 // fate is why an audit lacks what an earlier one found.

@@ -48,9 +48,6 @@ type Finding struct {
 	Fixable  bool     `json:"fixable,omitzero"`  // by --fix
 	Accepted string   `json:"accepted,omitzero"` // the user's reason
 
-	New  bool `json:"new,omitzero"`  // no earlier run reported it
-	Gone bool `json:"gone,omitzero"` // only an earlier run could see it
-
 	// Fingerprint lets a SARIF consumer know the finding again when its line has moved.
 	Fingerprint string `json:"-"`
 }
