@@ -1,0 +1,253 @@
+package audit
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"toerail/internal/agent/all"
+	"toerail/internal/boundary"
+	"toerail/internal/explain"
+	"toerail/internal/guard"
+	"toerail/internal/hook"
+	"toerail/internal/launch"
+	"toerail/internal/permission"
+	"toerail/internal/proxy"
+	"toerail/internal/report"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+// These bound a replay's memory, however long the history is.
+const (
+	maxOpenProjects = 32
+	maxCauses       = 2000
+	maxPolicyFaults = 20
+)
+
+// The layers that can stop a call.
+const (
+	layerClaude   = "claude"
+	layerGuard    = "guard"
+	layerBoundary = "boundary"
+)
+
+// Replay is what a policy would have done with the past calls. Each call is
+// one of Allowed, Classified, Prompts and Refusals. Its texts hold no secret.
+type Replay struct {
+	Calls      int `json:"calls"`
+	Allowed    int `json:"allowed"`
+	Classified int `json:"classified"` // left to auto mode's classifier
+	Prompts    int `json:"prompts"`
+	Refusals   int `json:"refusals"`
+
+	// HostRefusals counts the calls that name a host which toerail run would refuse.
+	HostRefusals int `json:"hostRefusals"`
+	// OtherAgents counts the calls that Claude Code's modes and allow rules have no say in.
+	OtherAgents int `json:"otherAgents"`
+	// Unplaced counts the calls left out, as their folder is no path on this system.
+	Unplaced int `json:"unplaced"`
+
+	Causes      []Cause         `json:"rules"`
+	Suggestions *Suggestions    `json:"suggestions,omitzero"`
+	Ignored     []string        `json:"ignored,omitzero"` // what Claude Code leaves out of the policy
+	Unread      []report.Unread `json:"unread,omitzero"`
+}
+
+// Cause is a rule, or a default, with the number of calls that it stops.
+type Cause struct {
+	Layer    string `json:"layer"`
+	Decision string `json:"decision"`
+	Rule     string `json:"rule,omitzero"`
+	Reason   string `json:"reason,omitzero"` // where no rule decides
+	File     string `json:"file,omitzero"`
+	Line     int    `json:"line,omitzero"`
+	Calls    int    `json:"calls"`
+}
+
+// replayer judges calls one by one. It is not safe for concurrent use.
+type replayer struct {
+	here     launch.Place
+	mode     permission.Mode
+	projects map[string]*replayProject
+	causes   map[Cause]int
+	result   Replay
+	mask     func(string) string // knows the secrets that were found in the history
+	wishes   *wishes             // nil unless suggestions are wanted
+}
+
+// replayProject is the policy as it holds in one folder.
+type replayProject struct {
+	options  settings.Options
+	policy   *settings.Policy
+	engine   *permission.Engine
+	snapshot hook.Snapshot
+	guards   map[string]*guard.Guard
+}
+
+// Replay judges the calls that Options.KeepCalls kept, by the policy that
+// here.Options names. Mode "" is the policy's own.
+func (r *Result) Replay(here launch.Place, mode permission.Mode, suggest bool) *Replay {
+	player := &replayer{here: here, mode: mode, mask: r.secrets.mask, projects: map[string]*replayProject{}, causes: map[Cause]int{}}
+	if suggest {
+		player.wishes = newWishes()
+	}
+	for _, c := range r.Calls {
+		player.add(c)
+	}
+	result := player.sum()
+	result.Unread = append(result.Unread, r.Unread...)
+	return result
+}
+
+func (r *replayer) project(dir string) *replayProject {
+	if p := r.projects[dir]; p != nil {
+		return p
+	}
+	if len(r.projects) >= maxOpenProjects {
+		clear(r.projects)
+	}
+	p := &replayProject{options: r.here.Options, guards: map[string]*guard.Guard{}}
+	p.options.Workspace, p.options.Cwd = boundary.FindWorkspace(dir, r.here.Home).Root, dir
+	var err error
+	p.policy, err = settings.Inspect(p.options)
+	enforced := p.policy
+	if err != nil { // the hook falls back to the built-in rules
+		enforced = &settings.Policy{}
+		r.result.Unread = noteOnce(r.result.Unread, report.Unread{File: "the policy", Reason: r.mask(err.Error())})
+	}
+	p.engine, p.snapshot = r.engine(p, nil), hook.NewSnapshot(p.options, enforced)
+	for _, i := range p.engine.Ignored() {
+		r.result.Ignored = noteOnce(r.result.Ignored, r.mask(i.Source.Path+": Claude Code ignores "+i.What+": "+i.Why))
+	}
+	r.projects[dir] = p
+	return p
+}
+
+func noteOnce[T comparable](notes []T, note T) []T {
+	if len(notes) >= maxPolicyFaults || slices.Contains(notes, note) {
+		return notes
+	}
+	return append(notes, note)
+}
+
+// engine predicts Claude Code in a project, with more allow rules in the user's settings.
+func (r *replayer) engine(p *replayProject, allow []string) *permission.Engine {
+	o, policy := p.options, *p.policy
+	if len(allow) > 0 {
+		added := &settings.Source{Root: &settings.Node{Kind: settings.Object}, RuleRoot: o.Cwd, Dir: o.Cwd}
+		for _, text := range allow {
+			added.Allow = append(added.Allow, proposedRule(text))
+		}
+		policy.Sources = append([]*settings.Source{added}, policy.Sources...)
+	}
+	return permission.New(&policy, permission.Options{Dirs: o.Dirs, Env: o.Env, Workspace: o.Workspace, Cwd: o.Cwd, Mode: r.mode})
+}
+
+func (p *replayProject) guard(name string) *guard.Guard {
+	if p.guards[name] == nil {
+		a, _ := all.ByName(name) // histories are read for known agents only
+		p.guards[name] = p.snapshot.GuardFor(a, p.options.Env)
+		p.guards[name].Offline = true
+	}
+	return p.guards[name]
+}
+
+// ruling is each layer's answer to one call.
+type ruling struct {
+	claude permission.Decision
+	guard  verdict.Verdict
+	hosts  []*proxy.Refusal
+}
+
+func (r *replayer) add(c Call) {
+	c.Project = filepath.Clean(cmp.Or(c.Project, c.Tool.Dir, r.here.Options.Cwd))
+	if !filepath.IsAbs(c.Project) {
+		r.result.Unplaced++
+		return
+	}
+	c.Tool.Dir = cmp.Or(c.Tool.Dir, c.Project)
+	p := r.project(c.Project)
+	g := p.guard(c.Agent)
+	analysis := g.Analyze(c.Tool)
+	got := ruling{
+		claude: permission.Decision{Answer: permission.Allow},
+		guard:  g.JudgeAnalysis(c.Tool, analysis),
+		hosts:  explain.RefusedHosts(p.policy.Sandbox.Network, c.Tool, analysis),
+	}
+	if c.Agent == layerClaude {
+		got.claude = p.engine.Decide(c.Tool.Name, c.Input)
+	} else {
+		r.result.OtherAgents++
+	}
+	r.count(got, c.Tool.Name, c.Agent == layerClaude && p.engine.Mode() == permission.DontAsk)
+	if r.wishes != nil {
+		r.wishes.add(p, c, got)
+	}
+}
+
+// count files a call under its strictest answer, and under one cause of that.
+func (r *replayer) count(got ruling, tool string, noPrompts bool) {
+	r.result.Calls++
+	switch level := got.guard.Level; {
+	case got.claude.Answer == permission.Deny && (got.claude.Rule != nil || level < verdict.Ask):
+		r.result.Refusals++
+		r.blame(claudeCause(got.claude, tool))
+	case level == verdict.Deny, level == verdict.Ask && noPrompts:
+		r.result.Refusals++
+		r.blame(guardCause(got.guard, permission.Deny))
+	case level == verdict.Ask && (got.claude.Answer != permission.Ask || got.claude.Rule == nil):
+		r.result.Prompts++
+		r.blame(guardCause(got.guard, permission.Ask))
+	case got.claude.Classifier:
+		r.result.Classified++
+	case got.claude.Answer == permission.Ask:
+		r.result.Prompts++
+		r.blame(claudeCause(got.claude, tool))
+	default:
+		r.result.Allowed++
+	}
+	if len(got.hosts) > 0 {
+		r.result.HostRefusals++
+	}
+	for _, h := range got.hosts {
+		r.blame(Cause{Layer: layerBoundary, Decision: string(permission.Deny), Reason: hostAddress(h) + ": " + h.Reason, File: h.Origin.File, Line: h.Origin.Line})
+	}
+}
+
+func claudeCause(d permission.Decision, tool string) Cause {
+	if d.Rule == nil {
+		return Cause{Layer: layerClaude, Decision: string(d.Answer), Reason: tool + ": " + d.Reason}
+	}
+	return Cause{Layer: layerClaude, Decision: string(d.Answer), Rule: d.Rule.Text, File: d.Rule.Origin.File, Line: d.Rule.Origin.Line}
+}
+
+func guardCause(v verdict.Verdict, answer permission.Answer) Cause {
+	f := v.Findings[0]
+	return Cause{Layer: layerGuard, Decision: string(answer), Rule: f.Rule, File: f.Origin.File, Line: f.Origin.Line}
+}
+
+func (r *replayer) blame(c Cause) {
+	if r.causes[c] == 0 && c.Rule == "" && len(r.causes) >= maxCauses {
+		c.Reason = "other reasons"
+	}
+	r.causes[c]++
+}
+
+func (r *replayer) sum() *Replay {
+	var suggestions *Suggestions
+	if r.wishes != nil {
+		suggestions = r.suggest()
+	}
+	result := r.result
+	result.Suggestions, result.Causes = suggestions, slices.Collect(maps.Keys(r.causes))
+	for i, c := range result.Causes {
+		c.Calls, c.Rule, c.Reason = r.causes[c], r.mask(c.Rule), r.mask(c.Reason)
+		result.Causes[i] = c
+	}
+	slices.SortFunc(result.Causes, func(a, b Cause) int {
+		return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Layer+a.Decision+a.Rule+a.Reason+a.File, b.Layer+b.Decision+b.Rule+b.Reason+b.File), a.Line-b.Line)
+	})
+	return &result
+}

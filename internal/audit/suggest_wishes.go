@@ -1,0 +1,163 @@
+package audit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/explain"
+	"toerail/internal/guard"
+	"toerail/internal/permission"
+	"toerail/internal/verdict"
+)
+
+const (
+	// wishBudget bounds the bytes kept for suggestions. A year of heavy use takes a fraction.
+	wishBudget = 32 << 20
+	// wishOverhead is roughly what a map spends on an entry.
+	wishOverhead = 96
+)
+
+// prompted is a call that an allow rule might have let through.
+type prompted struct{ tool, input string }
+
+// wishes is what the history asks for, and what it warns against.
+type wishes struct {
+	prompts map[string]map[prompted]int // by project
+	rules   map[string]int              // how many prompts each might bear on
+	hosts   map[string]int              // calls, by the addresses that they need, with spaces between
+	vetoed  map[string]bool             // rules and addresses
+	spent   int
+}
+
+func newWishes() *wishes {
+	return &wishes{prompts: map[string]map[prompted]int{}, rules: map[string]int{}, hosts: map[string]int{}, vetoed: map[string]bool{}}
+}
+
+func (w *wishes) full() bool { return w.spent > wishBudget }
+
+// tally counts a key, but takes no new one once the budget is spent.
+func tally[K comparable](w *wishes, counts map[K]int, key K, size int) {
+	if counts[key] == 0 {
+		if w.full() {
+			return
+		}
+		w.spent += size + wishOverhead
+	}
+	counts[key]++
+}
+
+// veto works past the budget too, for all that can still be suggested.
+func (w *wishes) veto(texts ...string) {
+	for _, text := range texts {
+		if !w.vetoed[text] && (!w.full() || w.rules[text] > 0 || !strings.HasSuffix(text, ")")) {
+			w.vetoed[text] = true
+			w.spent += len(text) + wishOverhead
+		}
+	}
+}
+
+func (w *wishes) add(p *replayProject, c Call, got ruling) {
+	stopped := got.guard.Level >= verdict.Ask
+	w.addHosts(p, got, stopped || c.Outcome == agent.Refused)
+	if stopped && c.Tool.Kind == effect.Shell {
+		w.vetoStopped(p, c.Tool)
+	}
+	rules := toolRules(c.Tool, c.Project)
+	for _, part := range got.claude.Parts {
+		if part.Answer != permission.Allow {
+			rules = append(rules, commandRules(part.Command)...)
+		}
+	}
+	if c.Outcome == agent.Refused || stopped && c.Tool.Kind != effect.Shell {
+		w.veto(rules...)
+	}
+	if d := got.claude; stopped || d.Answer != permission.Ask || d.Classifier || d.Rule != nil || len(rules) == 0 && c.Tool.Kind != effect.Shell {
+		return
+	}
+	for _, rule := range rules {
+		tally(w, w.rules, rule, len(rule))
+	}
+	if w.prompts[c.Project] == nil && !w.full() {
+		w.prompts[c.Project] = map[prompted]int{}
+	}
+	call := prompted{c.Tool.Name, decidingInput(c)}
+	tally(w, w.prompts[c.Project], call, len(call.input))
+}
+
+// decidingInput leaves out what no allow rule looks at, such as a file's content.
+func decidingInput(c Call) string {
+	var input struct {
+		Command  string `json:"command,omitzero"`
+		File     string `json:"file_path,omitzero"`
+		Notebook string `json:"notebook_path,omitzero"`
+		URL      string `json:"url,omitzero"`
+		Escapes  bool   `json:"dangerouslyDisableSandbox,omitzero"`
+	}
+	lenient := json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if json.Unmarshal(c.Input, &input, lenient) != nil {
+		return string(c.Input)
+	}
+	data, _ := json.Marshal(input, lenient) // strings always encode
+	return string(data)
+}
+
+func (w *wishes) addHosts(p *replayProject, got ruling, unwanted bool) {
+	var addresses []string
+	open := !p.policy.Locks.Hosts
+	for _, h := range got.hosts {
+		addresses = append(addresses, hostAddress(h))
+		open = open && h.Allow != "" && publicName(h.Host)
+		if unwanted {
+			w.veto(hostAddress(h), "WebFetch(domain:"+h.Host+")") // that rule opens the host too
+		}
+	}
+	if slices.Sort(addresses); open && !unwanted && len(addresses) > 0 {
+		key := strings.Join(addresses, " ")
+		tally(w, w.hosts, key, len(key))
+	}
+}
+
+// vetoStopped rules out what would allow the parts of a command that the guard
+// stops. If it stops none of them alone, all are to blame.
+func (w *wishes) vetoStopped(p *replayProject, tool effect.Tool) {
+	parts := p.engine.Decide("Bash", explain.Command(tool.Command).Input).Parts
+	guilty := slices.DeleteFunc(slices.Clone(parts), func(part permission.Part) bool {
+		tool.Command = part.Command
+		return p.guard(layerClaude).Judge(tool).Level < verdict.Ask
+	})
+	if len(guilty) == 0 {
+		guilty = parts
+	}
+	for _, part := range guilty {
+		w.veto(commandRules(part.Command)...)
+	}
+}
+
+// vetoExamples rules out what the guard is known to stop, though no past call shows it.
+func (w *wishes) vetoExamples(p *replayProject) {
+	var commands []string
+	for _, rule := range guard.Rules() {
+		if rule.Level >= verdict.Ask {
+			commands = append(commands, rule.Stops...)
+		}
+	}
+	for _, command := range commands {
+		w.vetoStopped(p, effect.Tool{Kind: effect.Shell, Name: "Bash", Dir: p.options.Cwd, Command: command})
+	}
+}
+
+// vetoCustom does the same for a project's own guard rules.
+func (w *wishes) vetoCustom(p *replayProject) {
+	for _, rule := range p.policy.Guard.Rules {
+		if rule.Level >= verdict.Ask {
+			for _, command := range append(slices.Clip(rule.Stops), rule.Program+" "+strings.Join(rule.Arguments, " ")) {
+				w.veto(commandRules(command)...)
+			}
+		}
+	}
+}

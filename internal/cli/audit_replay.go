@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"toerail/internal/audit"
+	"toerail/internal/launch"
+	"toerail/internal/permission"
+	"toerail/internal/report"
+	"toerail/internal/settings"
+)
+
+type replayFlags struct {
+	replay, suggest bool
+	settings, mode  string
+}
+
+func addReplayFlags(cmd *cobra.Command) *replayFlags {
+	o, f := &replayFlags{}, cmd.Flags()
+	f.BoolVar(&o.replay, "replay", false, "count the prompts and refusals that the policy would have caused")
+	f.BoolVar(&o.suggest, "suggest", false, "propose the narrow allow rules and hosts that would remove most prompts")
+	f.StringVarP(&o.settings, "settings", "s", "", "replay with the policy in `FILE` added")
+	f.StringVar(&o.mode, "mode", "", "replay in Claude Code's permission `MODE` (default: as the settings say)")
+	cmd.PreRunE = o.check
+	return o
+}
+
+func (o *replayFlags) wanted() bool { return o.replay || o.suggest }
+
+// check finds a slip before the histories are read.
+func (o *replayFlags) check(cmd *cobra.Command, _ []string) (err error) {
+	if !o.wanted() {
+		if o.settings != "" || o.mode != "" {
+			return errors.New("--settings and --mode go with --replay or --suggest")
+		}
+		return nil
+	}
+	for _, name := range []string{"scrub", "new", "output", "accept", "unaccept"} {
+		if cmd.Flags().Changed(name) {
+			return errors.New("--" + name + " does not go with --replay or --suggest")
+		}
+	}
+	if format := cmd.Flag("format").Value.String(); format != "text" && format != "json" {
+		return errors.New("a replay's format is text or json")
+	}
+	if o.mode != "" {
+		o.mode, err = permission.ParseMode(o.mode)
+	}
+	if err == nil && o.settings != "" {
+		_, err = os.Stat(o.settings)
+	}
+	return err
+}
+
+func (o *replayFlags) run(cmd *cobra.Command, _ settings.Options, result *audit.Result, format string) error {
+	here, err := launch.Here()
+	if err == nil && o.settings != "" {
+		here.Options.Settings, err = filepath.Abs(o.settings) // each project has its own folder
+	}
+	if err != nil {
+		return err
+	}
+	replay := result.Replay(here, o.mode, o.suggest)
+	if err := replay.Write(cmd.OutOrStdout(), report.Format(format)); err != nil || len(replay.Unread) == 0 {
+		return err
+	}
+	return &exit{code: exitTrouble}
+}
