@@ -2,6 +2,7 @@ package secret
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 )
 
@@ -9,30 +10,6 @@ const (
 	minPassword   = 8
 	minAssignment = len("PASS=") + minPassword
 )
-
-// after calls visit with the offset that follows each mark in text.
-func after(text, mark string, visit func(at int)) {
-	for at := 0; ; {
-		i := strings.Index(text[at:], mark)
-		if i < 0 {
-			return
-		}
-		at += i + len(mark)
-		visit(at)
-	}
-}
-
-func isNameByte(c byte) bool { return isAlnum(c) || c == '_' || c == '-' }
-func isBlank(c byte) bool    { return c == ' ' || c == '\t' }
-func isQuote(c byte) bool    { return c == '"' || c == '\'' || c == '`' }
-
-// wordStart returns where the run of bytes that ends at i starts, looking back no further than a name is long.
-func wordStart(text string, i int, in func(byte) bool) int {
-	for limit := max(0, i-maxName); i > limit && in(text[i-1]); {
-		i--
-	}
-	return i
-}
 
 // valueAt returns the word or the quoted text that follows at. It is empty if that is too long to be one.
 func valueAt(text string, at int) (start, end int, quoted bool) {
@@ -62,20 +39,31 @@ func scanAssignments(text string) (leaks []Leak) {
 			leaks = append(leaks, l)
 		}
 	}
-	for _, mark := range [...]string{"=", ":"} {
-		after(text, mark, func(at int) {
+	for _, mark := range [...]byte{'=', ':'} {
+		for at := range after(text, mark) {
+			// In JSON only a string can be a secret.
+			if at < 2 || at+minPassword > len(text) || mark == ':' && text[at-2] == '"' && text[at] != '"' && text[at] != ' ' {
+				continue
+			}
 			nameEnd := wordStart(text, at-1, func(c byte) bool { return c == ' ' || c == ']' || isQuote(c) })
-			if at < len(text) && (text[at] == '>' || text[at] == '=' && mark == ":") {
+			if text[at] == '>' || text[at] == '=' && mark == ':' {
 				at++
 			}
 			judge(nameEnd, at)
-		})
+		}
 	}
-	after(text, " --", func(at int) {
-		if end := wordEnd(text, at, isNameByte); end < len(text) && text[end] == ' ' {
+	for at := range after(text, '-') {
+		if at < 2 || text[at-2] != ' ' || at == len(text) {
+			continue
+		}
+		if start, end, program := loginOption(text, at); program != "" {
+			if value := text[start:end]; isPassword(value) && (isMixed(value) || isRandom(value)) {
+				leaks = append(leaks, leakAt(text, start, end, "password", program))
+			}
+		} else if end := wordEnd(text, at, isNameByte); text[at] == '-' && end < len(text) && text[end] == ' ' {
 			judge(end, end)
 		}
-	})
+	}
 	return leaks
 }
 
@@ -96,6 +84,9 @@ func mayNameSecret(name string) bool {
 func assigned(text string, nameStart, nameEnd, at int) (Leak, bool) {
 	start, end, quoted := valueAt(text, at)
 	name, gap := text[nameStart:nameEnd], text[nameEnd:start]
+	if strings.HasPrefix(text[start:], "Basic ") {
+		return basicLogin(text, start+len("Basic "))
+	}
 	isVariable := name == strings.ToUpper(name)
 	isDotenv := isVariable && strings.Trim(gap, `"'`) == "="
 	if !quoted {
@@ -127,9 +118,9 @@ func assigned(text string, nameStart, nameEnd, at int) (Leak, bool) {
 	switch {
 	case sign == weak:
 		l.Doubtful = !isDotenv || !random || isDigest(value) && len(value) != 32 && len(value) != 64
-		ok := random || isDotenv && isMixed(value) && len(value) >= minRandom
-		l.Doubtful = l.Doubtful || isPublished(name)
-		return l, ok
+		if !random && (!isDotenv || !isMixed(value) || len(value) < minRandom) {
+			return l, false
+		}
 	case random:
 	case isDotenv:
 		if !isMixed(value) && (!forPerson || len(value) < 12 || strings.Contains(value, "_")) {
@@ -193,63 +184,42 @@ func isMixed(value string) bool {
 	return strings.ContainsAny(value, "0123456789!#%^&*@") && strings.ToLower(value) != strings.ToUpper(value)
 }
 
-// scanLogins finds the passwords in curl's --user, in Basic authorization and in the options of common clients.
-func scanLogins(text string) (leaks []Leak) {
-	visitLogins(text, func(name string, start, end int) {
-		value := text[start:end]
-		if name == "Basic" {
-			plain, err := base64.StdEncoding.DecodeString(value)
-			if _, value, _ = strings.Cut(string(plain), ":"); err != nil {
-				return
-			}
-		}
-		if isPassword(value) && (isMixed(value) || isRandom(value)) {
-			leaks = append(leaks, leakAt(text, start, end, "password", name))
-		}
-	})
-	return leaks
+// basicLogin judges the header's value that starts at start.
+func basicLogin(text string, start int) (Leak, bool) {
+	end := wordEnd(text[:min(len(text), start+maxField)], start, isBase64)
+	plain, err := base64.StdEncoding.DecodeString(text[start:end])
+	_, password, _ := strings.Cut(string(plain), ":")
+	return leakAt(text, start, end, "password", "Basic"), err == nil && isPassword(password)
 }
 
-// visitLogins calls visit with each such place, whatever it holds.
-func visitLogins(text string, visit func(name string, start, end int)) {
-	after(text, "Basic ", func(at int) {
-		if strings.Contains(text[max(0, at-len(`Authorization": "Basic `)-2):at], "uthorization") {
-			visit("Basic", at, wordEnd(text[:min(len(text), at+maxField)], at, isBase64))
-		}
-	})
-	after(text, "-", func(at int) {
-		if at < 2 || text[at-2] != ' ' || at+2 > len(text) {
-			return
-		}
-		var programs []string
-		from := at + 1
-		switch option := text[at:]; {
-		case strings.HasPrefix(option, "u "):
-			programs = []string{"curl"}
-		case strings.HasPrefix(option, "-user "):
-			programs, from = []string{"curl"}, at+len("-user")
-		case strings.HasPrefix(option, "p "):
-			programs = []string{"sshpass", "login", "mongo"}
-		case option[0] == 'p':
-			programs = []string{"mysql", "mariadb", "sshpass"}
-		case strings.HasPrefix(option, "a "):
-			programs = []string{"redis-cli"}
-		default:
-			return
-		}
-		command := strings.ReplaceAll(text[max(0, at-2*maxName):at], "\\\n", "")
-		command = command[strings.LastIndexAny(command, "\n;|&")+1:]
-		for _, program := range programs {
-			if !strings.Contains(command, program) || program != "curl" && containsAny(command, " run ", "mkdir") {
-				continue
-			}
-			start, end, _ := valueAt(text, from)
-			if program == "curl" {
-				user, _, _ := strings.Cut(text[start:end], ":")
-				start = min(end, start+len(user)+1)
-			}
-			visit(program, start, end)
-			return
-		}
-	})
+// loginOption finds the password in a common client's option, whose dash precedes at. Without one, program is "".
+func loginOption(text string, at int) (start, end int, program string) {
+	var programs []string
+	from := at + 1
+	switch option := text[at:]; {
+	case strings.HasPrefix(option, "u "):
+		programs = []string{"curl"}
+	case strings.HasPrefix(option, "-user "):
+		programs, from = []string{"curl"}, at+len("-user")
+	case strings.HasPrefix(option, "p "):
+		programs = []string{"sshpass", "login", "mongo"}
+	case strings.HasPrefix(option, "p"):
+		programs = []string{"mysql", "mariadb", "sshpass"}
+	case strings.HasPrefix(option, "a "):
+		programs = []string{"redis-cli"}
+	default:
+		return 0, 0, ""
+	}
+	command := strings.ReplaceAll(text[max(0, at-2*maxName):at], "\\\n", "")
+	command = command[strings.LastIndexAny(command, "\n;|&")+1:]
+	i := slices.IndexFunc(programs, func(name string) bool { return strings.Contains(command, name) })
+	if i < 0 || strings.Contains(command, "mkdir") {
+		return 0, 0, ""
+	}
+	start, end, _ = valueAt(text, from)
+	if programs[i] == "curl" {
+		user, _, _ := strings.Cut(text[start:end], ":")
+		start = min(end, start+len(user)+1)
+	}
+	return start, end, programs[i]
 }

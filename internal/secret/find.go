@@ -46,7 +46,7 @@ func findWords(tokens []Token, text string) []Token {
 		for end < len(text) && isWordByte(text[end]) {
 			end++
 		}
-		if end-start <= maxToken {
+		if end-start <= maxToken && !isBookkeeping(text[:start], text[start:end]) {
 			tokens = findInWord(tokens, text, start, end)
 		}
 		start = end + 1
@@ -54,9 +54,17 @@ func findWords(tokens []Token, text string) []Token {
 	return tokens
 }
 
-func isWordByte(c byte) bool {
-	const low, high uint64 = 1<<'+' | 1<<'-' | 1<<'.' | 1<<'/' | 0x3ff<<'0', 0x3ffffff<<('A'-64) | 1<<('_'-64) | 0x3ffffff<<('a'-64) | 1<<('~'-64)
-	return (low>>c|high>>(c-64))&1 != 0
+// isBookkeeping reports the ids and sealed reasoning that fill every row of a transcript.
+func isBookkeeping(before, word string) bool {
+	name, isMember := strings.CutSuffix(before, `":"`)
+	if !isMember || len(name) < 2 {
+		return false
+	}
+	if last := name[len(name)-2:]; last == "id" || last == "Id" || last == "ID" {
+		return len(word) == 36 && word[8] == '-' && word[23] == '-' || strings.HasPrefix(word, "toolu_") ||
+			strings.HasPrefix(word, "msg_") || strings.HasPrefix(word, "req_") || strings.HasPrefix(word, "call_")
+	}
+	return len(word) > 200 && (strings.HasSuffix(name, `"signature`) || strings.HasSuffix(name, `"encrypted_content`))
 }
 
 // disjoint sorts tokens, and joins each to an earlier one that it overlaps.
@@ -79,6 +87,11 @@ func disjoint(tokens []Token) []Token {
 func findInWord(tokens []Token, text string, start, end int) []Token {
 	word, before := text[start:end], len(tokens)
 	for i := 0; i+minToken <= len(word); i++ {
+		if i > 2 && isAlnum(word[i-1]) {
+			if i = wordEnd(word, i, isAlnum) + 1; i+minToken > len(word) {
+				break
+			}
+		}
 		// A token also starts after the n of an escaped line break, and after a URL's %3D.
 		if i > 0 && isAlnum(word[i-1]) && (start == 0 || (i != 1 || text[start-1] != '\\') && (i != 2 || text[start-1] != '%')) {
 			continue
@@ -111,7 +124,9 @@ func findInWord(tokens []Token, text string, start, end int) []Token {
 // nameBefore returns the name to which the word at start is assigned, or "".
 func nameBefore(text string, start int) string {
 	before := text[max(0, start-maxName):start]
-	name := strings.TrimRight(before, " \t\"'`=:>\\]")
+	name := before[:wordStart(before, len(before), func(c byte) bool {
+		return isQuote(c) || isBlank(c) || c == '=' || c == ':' || c == '>' || c == '\\' || c == ']'
+	})]
 	gap := before[len(name):]
 	i := len(name)
 	for i > 0 && isWordByte(name[i-1]) {
@@ -160,14 +175,14 @@ func isPlaceholder(token string) bool {
 		return true
 	}
 	var seen [256]bool
-	kinds, tail := 0, token[max(0, len(token)-minRandom):]
+	distinct, tail := 0, token[max(0, len(token)-minRandom):]
 	for i := range len(tail) {
 		if !seen[tail[i]] {
 			seen[tail[i]] = true
-			kinds++
+			distinct++
 		}
 	}
-	return kinds*4 <= len(tail)
+	return distinct*4 <= len(tail)
 }
 
 func findPrivateKeys(text string) (tokens []Token) {

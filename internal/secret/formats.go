@@ -65,7 +65,7 @@ func prefixed(text string) (format, int) {
 			if len(body) == f.body && body == strings.ToUpper(body) {
 				return f, end
 			}
-		} else if len(body) >= f.body && (isRandom(body) || body != strings.ToLower(body) && body != strings.ToUpper(body) && f.extra == "") {
+		} else if len(body) >= f.body && (isRandom(body) || body != strings.ToLower(body) && body != strings.ToUpper(body) && (f.extra == "" || text[0] != 's')) {
 			return f, end
 		}
 	}

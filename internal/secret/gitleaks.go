@@ -93,7 +93,9 @@ func (index *leakRules) find(text string, start, end int, name string) (Token, b
 	if name != "" {
 		from = max(0, start-maxName)
 	}
+	// Most rules want a space or a quote after the token, or else the text's end.
 	window := text[from:min(len(text), end+maxName)]
+	window = strings.TrimRight(window[:wordEnd(window, end-from, func(c byte) bool { return isWordByte(c) || c == '=' || c == ':' || c == '@' || isQuote(c) })], ".:")
 	for _, rule := range rules {
 		for _, m := range rule.compiled().FindAllStringSubmatchIndex(window, -1) {
 			if len(m) > 2 && m[2] >= 0 && m[3]-m[2] >= 8 {

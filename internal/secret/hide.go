@@ -9,23 +9,28 @@ func Hide(text string) string {
 	for _, s := range Spans(text) {
 		tokens = append(tokens, Token{Start: s.Start, End: s.End})
 	}
-	hide := func(_ string, start, end int) {
+	hide := func(start, end int) {
 		if !isReference(text[start:end]) {
 			tokens = append(tokens, Token{Start: start, End: end})
 		}
 	}
-	visitLogins(text, hide)
+	for at := range after(text, '-') {
+		if at >= 2 && text[at-2] == ' ' {
+			start, end, _ := loginOption(text, at)
+			hide(start, end)
+		}
+	}
 	for start := 0; start < len(text); start++ {
 		end := wordEnd(text, start, isNameByte)
 		word := text[start:end]
 		if len(word) >= minToken && isRandom(word) && !isDigest(word) {
-			hide("", start, end)
+			hide(start, end)
 		}
 		// As in a header, or in `aws configure set aws_secret_access_key VALUE`.
 		rest := strings.TrimPrefix(text[end:], ":")
 		if strings.HasPrefix(rest, " ") && mayNameSecret(word) && signOf(word) != none {
 			if from, to, _ := valueAt(text, len(text)-len(rest)); to-from >= 6 && isMixed(text[from:to]) && !isPath(text[from:to]) && !isCode(text[from:to]) {
-				hide("", from, to)
+				hide(from, to)
 			}
 		}
 		start = end

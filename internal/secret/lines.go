@@ -46,18 +46,21 @@ func isReference(value string) bool {
 // capitals more often than names do.
 func isRandom(word string) bool {
 	total, breaks, run := 0, 0, 0
+	var previous byte
 	for i := range len(word) {
-		c := word[i]
-		switch {
-		case c == ' ':
-			return false
-		case !isAlnum(c):
+		kind := kinds[word[i]] & (digit | small | capital)
+		if kind == 0 {
+			if word[i] == ' ' {
+				return false
+			}
 			run, breaks = 0, 0
 			continue
-		case run > 0 && (isDigit(c) != isDigit(word[i-1]) || isUpper(c) && !isUpper(word[i-1])):
+		}
+		if kind != previous && run > 0 && (kind != small || previous != capital) {
 			breaks++
 			total++
 		}
+		previous = kind
 		if run++; run >= minRandom && breaks*4 >= run && (breaks > 5 || i+1 == len(word)) {
 			return true
 		}

@@ -36,7 +36,7 @@ func Scan(raw string) []Leak {
 		return nil
 	}
 	text := unescape(raw, nil)
-	leaks := slices.Concat(scanKeys(text), scanTokens(text), scanAssignments(text), scanLogins(text))
+	leaks := slices.Concat(scanKeys(text), scanTokens(text), scanAssignments(text))
 	if len(leaks) == 0 {
 		return nil
 	}
@@ -133,8 +133,7 @@ func scanTokens(text string) (leaks []Leak) {
 			}
 			l.Doubtful = isMadeUp(l.Value) || isPublished(l.Name)
 		}
-		l.Doubtful = l.Doubtful || t.Provider == "jwt" && isPublicJWT(l.Value) ||
-			strings.HasSuffix(l.Name, "-Credential") // a signed link names its key, and holds no secret of it
+		l.Doubtful = l.Doubtful || opensNothing(l)
 		leaks = append(leaks, l)
 	}
 	for _, t := range findURLPasswords(text, isLeakedPassword) {
@@ -145,6 +144,19 @@ func scanTokens(text string) (leaks []Leak) {
 		leaks = append(leaks, l)
 	}
 	return leaks
+}
+
+// opensNothing reports what has a credential's shape and cannot be used as one.
+func opensNothing(l Leak) bool {
+	switch l.Provider {
+	case "jwt":
+		return isPublicJWT(l.Value)
+	case "aws": // a signed link names its key, and holds no secret of it
+		return strings.HasSuffix(l.Name, "Credential")
+	case "stripe":
+		return len(l.Value) < len("sk_live_")+20
+	}
+	return false
 }
 
 func isLeakedPassword(user, password, host string) bool {
@@ -174,16 +186,6 @@ func isPublicJWT(token string) bool {
 	return containsAny(string(plain), `"role":"anon"`, `-demo"`, "example.com", "John Doe")
 }
 
-func isBase64(c byte) bool { return isAlnum(c) || c == '+' || c == '/' || c == '=' }
-
-// wordEnd returns where the run of bytes that starts at i ends.
-func wordEnd(text string, i int, in func(byte) bool) int {
-	for i < len(text) && in(text[i]) {
-		i++
-	}
-	return i
-}
-
 // scanKeys finds private keys line by line, as line numbers, quotes or a diff's marks may lie between.
 func scanKeys(text string) (leaks []Leak) {
 	const fullLine, maxGap, maxHeaders, identity = 40, 24, 200, 120
@@ -206,6 +208,8 @@ func scanKeys(text string) (leaks []Leak) {
 			}
 			i = end
 		}
+		// OpenSSH's format starts with the public half.
+		l.Doubtful = len(l.Value) < identity && strings.HasPrefix(l.Value, base64.StdEncoding.EncodeToString([]byte("openssh-key-")))
 		if l.Value = l.Value[:min(len(l.Value), identity)]; l.Value != "" {
 			leaks = append(leaks, l)
 		}

@@ -141,8 +141,3 @@ func describes(previous, last []byte) bool {
 	}
 	return false
 }
-
-func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
-func isLetter(c byte) bool { return isUpper(c &^ ('a' - 'A')) }
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }

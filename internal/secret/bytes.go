@@ -1,0 +1,65 @@
+package secret
+
+import (
+	"iter"
+	"strings"
+)
+
+// The kinds of byte, as bits of a character in kinds.
+const (
+	digit = 1 << iota
+	small
+	capital
+	inName // - and _
+	inWord // + . / ~
+)
+
+// kinds is indexed by byte, as these tests run on all of a history.
+const kinds = no16 + no16 +
+	"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x10\x00\x08\x10\x10" + // space to /
+	"\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x00\x00\x00\x00\x00\x00" + // 0 to ?
+	"\x00\x04\x04\x04\x04\x04\x04\x04\x04\x04\x04\x04\x04\x04\x04\x04" + // @ to O
+	"\x04\x04\x04\x04\x04\x04\x04\x04\x04\x04\x04\x00\x00\x00\x00\x08" + // P to _
+	"\x00\x02\x02\x02\x02\x02\x02\x02\x02\x02\x02\x02\x02\x02\x02\x02" + // ` to o
+	"\x02\x02\x02\x02\x02\x02\x02\x02\x02\x02\x02\x00\x00\x00\x10\x00" + // p to delete
+	no16 + no16 + no16 + no16 + no16 + no16 + no16 + no16
+
+const no16 = "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+
+func isUpper(c byte) bool    { return kinds[c]&capital != 0 }
+func isLetter(c byte) bool   { return kinds[c]&(small|capital) != 0 }
+func isDigit(c byte) bool    { return kinds[c]&digit != 0 }
+func isAlnum(c byte) bool    { return kinds[c]&(digit|small|capital) != 0 }
+func isNameByte(c byte) bool { return kinds[c]&(digit|small|capital|inName) != 0 }
+func isWordByte(c byte) bool { return kinds[c]&(digit|small|capital|inName|inWord) != 0 }
+func isBase64(c byte) bool   { return isAlnum(c) || c == '+' || c == '/' || c == '=' }
+func isBlank(c byte) bool    { return c == ' ' || c == '\t' }
+func isQuote(c byte) bool    { return c == '"' || c == '\'' || c == '`' }
+
+// wordEnd returns where the run of bytes that starts at i ends.
+func wordEnd(text string, i int, in func(byte) bool) int {
+	for i < len(text) && in(text[i]) {
+		i++
+	}
+	return i
+}
+
+// wordStart returns where the run of bytes that ends at i starts, looking back no further than a name is long.
+func wordStart(text string, i int, in func(byte) bool) int {
+	for limit := max(0, i-maxName); i > limit && in(text[i-1]); {
+		i--
+	}
+	return i
+}
+
+// after yields the offset that follows each mark in text.
+func after(text string, mark byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; {
+			i := strings.IndexByte(text[at:], mark)
+			if at += i + 1; i < 0 || !yield(at) {
+				return
+			}
+		}
+	}
+}
