@@ -55,7 +55,7 @@ func generation(path string) string {
 		_, _ = log.ReadAt(header, 0) // an empty log has none
 		_ = log.Close()
 	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), header)
+	return fmt.Sprintf("%d %d %x", info.Size(), info.ModTime().UnixNano(), header)
 }
 
 func readDatabase(path string, read func(Database) error) error {
