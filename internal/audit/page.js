@@ -65,26 +65,31 @@ function details(f) {
   const copies = (f.copies ?? []).map(place);
   if (copies.length > maxCopies) copies.push(`and ${copies.splice(maxCopies).length} more, which --format json lists`);
   const rows = [
+    ["Next", !isSecret(f) && f.fix],
     ["Id", f.id],
     ["Session", f.session],
     copies.length ? ["Copies", ...copies] : ["Recorded in", place(f)],
     ["To accept", !f.accepted && `toerail audit --accept ${f.key} --reason '...'`],
   ].filter((row) => row[1]);
-  return element("details", "", element("summary", "", copies.length ? `Copies in ${count(f.copies.length, "place")}` : "Details"),
+  return element("details", "", element("summary", "", copies.length ? `Copies in ${count(f.copies.length, "file")}` : "Details"),
     element("dl", "", ...rows.flatMap(([name, ...values]) =>
       [element("dt", "", name), ...values.map((value) => element("dd", "", element("code", "", value)))])));
 }
 
 function card(f) {
   const tags = [f.outcome, f.new && "new", f.gone && "no longer in the history"].filter(Boolean);
+  const title = f.provider && f.provider !== "unknown" ? f.provider : f.id.replace(/^\w+\./, "");
+  const from = `, from ${f.origin}`;
   const note = (name, text) => text && element("p", "", element("span", "dim", `${name}: `), text);
   return element("article", f.severity,
-    element("div", "head", element("span", "badge", f.severity), element("strong", "", f.provider || f.rule || f.id),
+    element("div", "head", element("span", "badge", f.severity), element("strong", "", title),
       ...tags.map((tag) => element("span", "tag", tag)),
       element("span", "when dim", [f.agent, f.project, f.date && moment(f.date)].filter(Boolean).join(" · "))),
-    element("p", "", f.message),
-    f.call && element("pre", "", f.call), note("From", !f.message.includes(f.origin) && f.origin),
-    note(isSecret(f) ? "Rotate" : "Next", f.fix), note("Accepted", f.accepted), details(f));
+    f.message.endsWith(from)
+      ? element("p", "", `${f.message.slice(0, -from.length)}, from `, element("code", "origin", f.origin))
+      : element("p", "", f.message),
+    f.call && element("pre", "", f.call),
+    note("Rotate", isSecret(f) && f.fix), note("Accepted", f.accepted), details(f));
 }
 
 function drawList(section, list, limit = pageSize) {
@@ -130,7 +135,7 @@ function drawFrame() {
   const secrets = data.findings.filter(isSecret).length;
   find("#headline").textContent = data.findings.length
     ? `${count(secrets, "secret")} to rotate, ${count(data.findings.length - secrets, "risky action")}`
-    : data.unread.length ? "No findings in what could be read" : "No findings";
+    : data.unread.length ? "No findings in what could be read" : data.earlier ? "Nothing new" : "No findings";
   find("#scope").textContent = `${show(data.summary)}. Written ${moment(new Date(data.written))}.`;
   find("#unread").hidden = !data.unread.length;
   fill(find("#unread ul"), data.unread.map((u) => element("li", "", element("code", "", u.file), u.file && ": ", u.reason)));

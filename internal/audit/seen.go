@@ -31,10 +31,12 @@ func (r *Result) Remember(o Options, onlyNew bool, tell func() error) error {
 	case len(r.Findings) > 0 || !lapsed(seenPath(o.Dirs)):
 		r.Unread = append(r.Unread, report.Unread{File: seenPath(o.Dirs), Reason: err.Error()})
 	}
-	if onlyNew {
-		r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return !f.New })
-	}
 	r.putAside(o.Dirs)
+	if onlyNew {
+		all := len(r.Findings)
+		r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return !f.New })
+		r.Earlier = all - len(r.Findings)
+	}
 	if err := tell(); err != nil || store == nil {
 		return err
 	}

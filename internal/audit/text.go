@@ -15,6 +15,7 @@ import (
 // The terminal gets a summary; the other formats have everything.
 const (
 	shownFindings = 12
+	shownAlike    = 3 // actions of one rule, lest they crowd out the rest
 	shownUnread   = 5
 	shownRunes    = 240
 )
@@ -90,12 +91,16 @@ func volume(files int, bytes int64) string {
 }
 
 func (r *Result) summary() string {
-	return fmt.Sprintf("%s; read %s in %s", r.asReport().Summary(), counted(r.Judged, "call"), volume(r.Files, r.Bytes))
+	counts := r.asReport().Summary()
+	if r.Earlier > 0 {
+		counts = fmt.Sprintf("new: %s; %d reported earlier", counts, r.Earlier)
+	}
+	return fmt.Sprintf("%s; read %s in %s", counts, counted(r.Judged, "call"), volume(r.Files, r.Bytes))
 }
 
 // places says where the audit looked, with a line for each agent.
 func (r *Result) places() []string {
-	var agents, lines []string
+	var agents, lines, empty []string
 	for _, p := range r.Looked {
 		if !slices.Contains(agents, p.Agent) {
 			agents = append(agents, p.Agent)
@@ -113,13 +118,13 @@ func (r *Result) places() []string {
 				total.Files, total.Bytes = total.Files+p.Files, total.Bytes+p.Bytes
 			}
 		}
-		line := "nothing in " + siblings(all)
 		if total.Files > 0 {
-			line = volume(total.Files, total.Bytes) + " in " + siblings(used)
+			lines = append(lines, joined(": ", name, volume(total.Files, total.Bytes)+" in "+siblings(used)))
+		} else {
+			empty = append(empty, joined(": ", name, "nothing in "+siblings(all)))
 		}
-		lines = append(lines, joined(": ", name, line))
 	}
-	return lines
+	return append(lines, empty...)
 }
 
 // siblings lists paths, naming a folder once for those that it holds.
@@ -143,6 +148,19 @@ func siblings(paths []string) string {
 	return strings.Join(folders, ", ")
 }
 
+// worst divides the findings into those that the terminal shows, and the rest.
+func (r *Result) worst() (shown, rest []Finding) {
+	alike := map[string]int{}
+	for _, f := range r.Findings {
+		if alike[f.ID]++; len(shown) < shownFindings && (f.isSecret() || alike[f.ID] <= shownAlike) {
+			shown = append(shown, f)
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	return shown, rest
+}
+
 func (r *Result) text(colour bool) string {
 	paint := func(s report.Severity, text string) string {
 		if colour {
@@ -156,25 +174,25 @@ func (r *Result) text(colour bool) string {
 			fmt.Fprintf(&out, "  %s%s\n", label, report.Clean(text))
 		}
 	}
-	for _, f := range r.Findings[:min(len(r.Findings), shownFindings)] {
+	shown, rest := r.worst()
+	for i, f := range shown {
 		fmt.Fprintf(&out, "%s  %s\n", paint(f.Severity, f.Severity.String()), report.Clean(joined("  ", f.ID, f.circumstances())))
 		detail("", abridged(f.Message))
 		detail("call: ", abridged(f.Call))
-		if !strings.Contains(f.Message, f.Origin) {
-			detail("from: ", abridged(f.Origin))
-		}
 		where := verdict.Origin{File: f.File, Line: f.Line}.String()
 		if len(f.Copies) > 1 {
 			where += " and " + counted(len(f.Copies)-1, "other file")
 		}
 		detail("in:   ", where)
-		detail("fix:  ", f.Fix)
+		if i == 0 || f.isSecret() || f.Fix != shown[i-1].Fix {
+			detail("fix:  ", f.Fix)
+		}
 		detail("key:  ", f.Key)
 		out.WriteString("\n")
 	}
-	if rest := r.Findings[min(len(r.Findings), shownFindings):]; len(rest) > 0 {
+	if len(rest) > 0 {
 		secrets := len(slices.DeleteFunc(slices.Clone(rest), func(f Finding) bool { return !f.isSecret() }))
-		fmt.Fprintf(&out, "and %s and %s more, none above %s: --format html or json lists all\n\n",
+		fmt.Fprintf(&out, "and %s and %s more, none above %s: toerail audit --format html lists all\n\n",
 			counted(secrets, "secret"), counted(len(rest)-secrets, "action"), rest[0].Severity)
 	}
 	for _, u := range r.Unread[:min(len(r.Unread), shownUnread)] {
