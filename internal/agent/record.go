@@ -156,9 +156,13 @@ func Decode[T any](row []byte, into *T) error { return json.Unmarshal(row, into,
 // copes with JSON that is cut short or damaged. A member with a short value
 // comes as "name": "value", as the name may be what shows it to be a secret.
 func Texts(sink Sink, like PastText, raw []byte) {
-	if !sink.Wants(raw) {
-		return
+	if sink.Wants(raw) {
+		WantedTexts(sink, like, raw)
 	}
+}
+
+// WantedTexts is Texts for JSON that the sink is known to want.
+func WantedTexts(sink Sink, like PastText, raw []byte) {
 	const short = 512
 	for name := []byte(nil); ; {
 		start := bytes.IndexByte(raw, '"')

@@ -25,8 +25,11 @@ type Options struct {
 	Project      string   // a folder, or a folder's name
 	Agents       []string // with none, all
 
-	KeepCalls bool                    // fill Result.Calls
-	Progress  func(done, total int64) // in bytes; called from one goroutine at a time
+	// EachCall gets each distinct call once, from any goroutine. What it
+	// returns, if not nil, is called at the end if the call was refused.
+	EachCall func(Call) (ifRefused func())
+
+	Progress func(done, total int64) // in bytes; called from one goroutine at a time
 }
 
 // admits applies the filters.
@@ -97,8 +100,7 @@ type Result struct {
 	Files    int             `json:"files"`
 	Bytes    int64           `json:"bytes"`
 	Judged   int             `json:"calls"`
-
-	Calls []Call `json:"-"` // oldest first; see Options.KeepCalls
+	Earlier  int             `json:"earlier,omitzero"` // findings left out for not being new
 
 	secrets *secrets
 	paths   []string // every file that was found

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
@@ -23,7 +22,9 @@ type pastCall struct {
 	label   string
 	outcome agent.Outcome
 	verdict []verdict.Finding
-	first   *Call // its earliest record, if it is risky or calls are kept
+	first   *Call // its earliest record, if it is risky
+
+	ifRefused func()
 }
 
 // event is a call, or with no call the end of one, at a line of a file.
@@ -66,13 +67,17 @@ func (s fileSink) Call(c agent.PastCall) {
 		fresh.label, fresh.verdict = clipWords(labelOf(c.Tool), 160), judgePast(here, s.Policy)
 	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	call := cmp.Or(s.calls[key], fresh)
 	s.calls[key] = call
 	s.events[here.File] = append(s.events[here.File], event{hashID(c.ID), c.Line, call, c.Outcome})
-	if (s.KeepCalls || len(call.verdict) > 0) && (call.first == nil || earlier(here, call.first) < 0) {
-		here.Input = bytes.Clone(c.Input)
-		call.first = here
+	if len(call.verdict) > 0 && (call.first == nil || earlier(here, call.first) < 0) {
+		kept := *here
+		kept.Input, kept.Tool.Content, kept.Tool.Old = nil, "", ""
+		call.first = &kept
+	}
+	s.mu.Unlock()
+	if call == fresh && s.EachCall != nil {
+		call.ifRefused = s.EachCall(*here)
 	}
 }
 
@@ -112,11 +117,10 @@ func (s *scanner) settle() {
 		if call.first != nil {
 			call.first.Outcome = cmp.Or(call.outcome, agent.Unfinished)
 		}
-		if s.KeepCalls {
-			s.result.Calls = append(s.result.Calls, *call.first)
+		if call.outcome == agent.Refused && call.ifRefused != nil {
+			call.ifRefused()
 		}
 	}
-	slices.SortFunc(s.result.Calls, func(a, b Call) int { return earlier(&a, &b) })
 }
 
 // origin names the command or file of a call, or "".

@@ -24,6 +24,10 @@ type Guard struct {
 
 	// Offline judges by names alone, as for a call made long ago.
 	Offline bool
+
+	// Hindsight goes with Offline: the call was really made, so what it set out
+	// to delete or discard is taken to have been there.
+	Hindsight bool
 }
 
 // Rule is one built-in rule.

@@ -164,6 +164,8 @@ func (j *judgement) fileHomeLoss(e effect.Effect) *objection {
 		return fileObjection(e, t, verdict.Ask, ", with files outside the project such as "+lost)
 	case inHome && fileIsPersonal(rel) && (whole || t.sel == nil) && !fileDisposable(rel):
 		return fileObjection(e, t, verdict.Ask, ", among the user's own files")
+	case j.Hindsight && inHome && whole && !strings.HasPrefix(rel, ".") && !fileDisposable(rel) && path.Ext(rel) == "":
+		return fileObjection(e, t, verdict.Ask, ", a folder outside the project")
 	}
 	return nil
 }
@@ -237,7 +239,7 @@ func (j *judgement) fileWorkLoss(e effect.Effect) *objection {
 		return nil
 	}
 	if !j.fileInRepository(t) {
-		return fileUnversionedLoss(e, t)
+		return j.fileUnversionedLoss(e, t)
 	}
 	if info, err := os.Lstat(t.path); err != nil || info.IsDir() && t.sel == nil && !t.recursive {
 		return nil
@@ -267,13 +269,16 @@ func (j *judgement) fileWorkLoss(e effect.Effect) *objection {
 }
 
 // fileUnversionedLoss judges a project that git cannot speak for: only whole folders count.
-func fileUnversionedLoss(e effect.Effect, t fileTarget) *objection {
+func (j *judgement) fileUnversionedLoss(e effect.Effect, t fileTarget) *objection {
 	rel, inside := fileBelow(t.path, t.project)
 	if t.area != areaProject || inside && fileDisposable(rel) {
 		return nil
 	}
 	if t.blind && rel == "" && t.sel != nil && t.broad() && t.sel.Git == "" {
 		return fileObjection(e, t, verdict.Ask, ", all of the project's files")
+	}
+	if j.Hindsight && t.sel == nil && t.recursive && path.Ext(rel) == "" {
+		return fileObjection(e, t, verdict.Warn, ", with any work in it that was not committed")
 	}
 	if lost := fileFirstLoss(t); lost != "" && lost != t.path {
 		return fileObjection(e, t, verdict.Ask, ", with files that no repository holds, such as "+lost)

@@ -38,12 +38,26 @@ func (j *judgement) gitUnseen(e effect.Effect, what string) *objection {
 	switch {
 	case j.gitMade(e, e.Call.Dir, effect.GitClone, effect.GitAddWorktree):
 		return nil
+	case j.Hindsight:
+		if o.what = what; !j.gitSweeps(e) {
+			o.level = verdict.Warn
+		}
 	case j.Offline:
 		o.level = verdict.Warn
 	case e.Call.Remote == "" && shell.Known(e.Call.Dir):
 		return nil
 	}
 	return o
+}
+
+// gitSweeps reports whether an effect sets out to discard the work in all of the
+// project. Undoing named files, or catching up with a remote, is routine.
+func (j *judgement) gitSweeps(e effect.Effect) bool {
+	catchesUp := slices.ContainsFunc(e.Call.Args, func(arg string) bool {
+		return strings.HasPrefix(arg, "origin/") || strings.HasPrefix(arg, "upstream/") || strings.HasPrefix(arg, "@{u") || arg == "FETCH_HEAD"
+	})
+	return slices.Contains([]effect.Kind{effect.GitReset, effect.GitRevert, effect.GitClean}, e.Kind) && !catchesUp && !j.gitJustStashed(e) &&
+		e.Select == nil && (e.Path == "" || e.Path == e.Call.Dir) && workWithin(e.Call.Dir, j.Workspace)
 }
 
 // gitWork returns the work that an effect's paths cover; for unknown paths, all.

@@ -153,7 +153,7 @@ func (t *transcriptReader) line(n int, raw []byte) {
 		}
 		raw = raw[rest:]
 	}
-	agent.Texts(t.sink, like, raw)
+	agent.WantedTexts(t.sink, like, raw)
 }
 
 func (t *transcriptReader) call(at agent.Moment, dir string, b recordBlock) {

@@ -1,0 +1,43 @@
+package audit
+
+import (
+	"path/filepath"
+
+	"toerail/internal/pattern"
+	"toerail/internal/realpath"
+	"toerail/internal/xdg"
+)
+
+// PlanScrub looks for every copy of the secrets that were found, in all the
+// audit's files and in toerail's own copies of them. It changes nothing.
+func (r *Result) PlanScrub(dirs xdg.Dirs) (*Scrub, error) {
+	values := r.secrets.values()
+	if len(values) == 0 {
+		return &Scrub{}, nil
+	}
+	paths := ownCopies(dirs.OwnState())
+	var linked []ScrubFile
+	for _, path := range r.paths {
+		if direct := r.withoutLinks(path); direct != "" {
+			paths = append(paths, direct)
+		} else {
+			linked = append(linked, ScrubFile{Path: path, Left: "a link leads it out of the history; name its real path to mask it"})
+		}
+	}
+	plan, err := planScrub(values, paths)
+	plan.Files = append(plan.Files, linked...)
+	return plan, err
+}
+
+// withoutLinks returns a way to the file with no link below one of the places
+// that were looked at, or "". The places themselves are the user's choice.
+func (r *Result) withoutLinks(path string) string {
+	target := realpath.Resolver{}.Real(path)
+	for _, place := range r.Looked {
+		if root := (realpath.Resolver{}).Real(place.Path); pattern.Within(target, root) {
+			below, _ := filepath.Rel(root, target) // it is within
+			return filepath.Join(place.Path, below)
+		}
+	}
+	return ""
+}
