@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 
 	"github.com/fatih/color"
 	"github.com/go-json-experiment/json"
@@ -57,9 +59,21 @@ func (r *Report) Write(w io.Writer, format Format, colour bool) error {
 // WriteJSON writes a value as every report in JSON is written.
 func WriteJSON(w io.Writer, value any) error {
 	out, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = w.Write(append(out, '\n'))
+	if err != nil {
+		return err
 	}
+	// JSON lets a string hold more characters that a terminal obeys than it escapes.
+	var safe strings.Builder
+	for _, r := range string(out) {
+		if r == '\n' || unicode.IsGraphic(r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	_, err = fmt.Fprintln(w, safe.String())
 	return err
 }
 
