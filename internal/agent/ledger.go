@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -73,6 +74,27 @@ func (l *Ledger) Row(at Moment, raw []byte) Object {
 		Texts(l, PastText{Moment: at, From: "a damaged row"}, raw)
 	}
 	return row
+}
+
+// Read visits each row of JSON lines, or the one object of an indented file,
+// whatever its name. It keeps at.Line up to date.
+func (l *Ledger) Read(r Record, at *Moment, visit func(Object)) error {
+	data := bufio.NewReader(r.Data)
+	head, err := data.Peek(64)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	first, _, _ := bytes.Cut(bytes.TrimLeft(head, "\ufeff \r\n"), []byte("\n"))
+	if string(bytes.TrimSpace(first)) == "{" || bytes.HasPrefix(first, []byte("[")) {
+		file, err := l.Whole(*at, data)
+		visit(file)
+		return err
+	}
+	r.Data = data
+	return r.Lines(func(line int, raw []byte) {
+		at.Line = line
+		visit(l.Row(*at, raw))
+	})
 }
 
 // Whole is Row for a file that is one JSON value. It returns nil for a list.

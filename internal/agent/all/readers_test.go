@@ -202,7 +202,7 @@ func TestIndexesGiveTextsButNoLogins(t *testing.T) {
 func TestGeminiSingleFile(t *testing.T) {
 	dir := t.TempDir()
 	put(t, dir, "projects.json", `{"projects":{"/p":"p"}}`)
-	h := hear(t, gemini.Source(), put(t, dir, fmt.Sprintf("tmp/%x/chats/session-1.json", sha256.Sum256([]byte("/p"))), `{
+	h := hear(t, gemini.Source(), put(t, dir, fmt.Sprintf("tmp/%x/chats/misnamed.jsonl", sha256.Sum256([]byte("/p"))), `{
 	"sessionId": "s", "projectHash": "h", "messages": [{"type": "gemini", "toolCalls": [
 		{"id": "1", "name": "run_shell_command", "args": {"command": ["ls", "x"], "directory": "sub"}, "status": "success",
 			"result": [{"functionResponse": {"response": {"output": "Output: no\nExit Code: 2"}}}],

@@ -53,14 +53,6 @@ func readRecord(r agent.Record, sink agent.Sink) error {
 	switch filepath.Ext(r.Path) {
 	case ".sqlite":
 		return ro.Index(r.Path)
-	case ".json":
-		file, err := ro.Whole(agent.Moment{}, r.Data)
-		ro.row(file.Object("session"))
-		for _, item := range agent.Objects(file["items"]) {
-			ro.row(item)
-		}
-		ro.Rest(agent.PastText{Moment: ro.at, From: "the conversation"}, file, "session", "items")
-		return err
 	case ".zst":
 		plain, err := zstd.NewReader(r.Data, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
 		if err != nil {
@@ -69,8 +61,13 @@ func readRecord(r agent.Record, sink agent.Sink) error {
 		defer plain.Close()
 		r.Data = plain
 	}
-	return r.Lines(func(line int, raw []byte) {
-		ro.at.Line = line
-		ro.row(ro.Row(ro.at, raw))
+	return ro.Read(r, &ro.at, func(row agent.Object) {
+		if row["session"] != nil && row["items"] != nil { // the earliest releases wrote one object
+			for _, item := range append(agent.Objects(row["session"]), agent.Objects(row["items"])...) {
+				ro.row(item)
+			}
+			delete(row, "items")
+		}
+		ro.row(row)
 	})
 }

@@ -45,15 +45,7 @@ type chat struct {
 func readRecord(r agent.Record, sink agent.Sink) error {
 	c := chat{agent.Ledger{Sink: sink, Tool: Tool}, agent.Moment{Project: projectOf(r.Path)}}
 	defer c.Flush()
-	if filepath.Ext(r.Path) == ".json" {
-		file, err := c.Whole(c.at, r.Data)
-		c.row(file)
-		return err
-	}
-	return r.Lines(func(line int, raw []byte) {
-		c.at.Line = line
-		c.row(c.Row(c.at, raw))
-	})
+	return c.Read(r, &c.at, c.row)
 }
 
 // projectOf finds the project from the folders above a chat, which does not name it.
