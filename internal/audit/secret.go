@@ -25,6 +25,7 @@ type secrets struct {
 // exposure is one distinct secret.
 type exposure struct {
 	leak      secret.Leak // its surest reading
+	key       string      // its finding's
 	first     sighting
 	copies    map[string]Copy
 	spellings map[string]bool
@@ -105,10 +106,13 @@ func compareSightings(a, b sighting) int {
 
 // values lists the secrets as they stood in the decoded texts, longest first. A
 // private key is listed line by line, less a last line so short that other text may match it.
-func (s *secrets) values() []string {
+func (s *secrets) values(exceptKeys ...string) []string {
 	const shortest = 8
 	var values []string
 	for _, e := range s.byValue {
+		if slices.Contains(exceptKeys, e.key) {
+			continue
+		}
 		if e.leak.Rule != secret.PrivateKey {
 			values = append(values, e.leak.Value)
 		}
@@ -139,7 +143,8 @@ func (s *secrets) findings(origin func(file, callID string) string) []Finding {
 		}
 		identity := e.identity()
 		taken[identity]++
-		f.Key = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, identity, "\x00", taken[identity])))
+		e.key = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, identity, "\x00", taken[identity])))
+		f.Key = e.key
 		findings = append(findings, f)
 	}
 	return findings

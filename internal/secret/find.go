@@ -42,10 +42,7 @@ func findWords(tokens []Token, text string) []Token {
 			start = i + 1
 			continue
 		}
-		end := start + minRandom
-		for end < len(text) && isWordByte(text[end]) {
-			end++
-		}
+		end := wordEnd(text, start+minRandom, isWordByte)
 		if end-start <= maxToken && !isBookkeeping(text[:start], text[start:end]) {
 			tokens = findInWord(tokens, text, start, end)
 		}

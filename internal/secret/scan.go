@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"sync"
+	"unsafe"
 )
 
 // PrivateKey is the rule for a key in PEM, OpenSSH or PGP armour.
@@ -28,6 +30,8 @@ func (l *Leak) Unguessable() bool {
 	return l.Rule == PrivateKey || l.Provider != "" && len(l.Value) >= minToken && !strings.Contains(l.Rule, "password")
 }
 
+var buffers sync.Pool
+
 // Scan returns the secrets in plain text or in raw JSON, in order. It sees through
 // escapes and colour codes. No span splits an escape or holds a quotation mark,
 // so JSON stays valid when spans are replaced.
@@ -35,7 +39,13 @@ func Scan(raw string) []Leak {
 	if len(raw) < minAssignment {
 		return nil
 	}
-	text := unescape(raw, nil)
+	buffer, ok := buffers.Get().(*[256 << 10]byte)
+	if !ok {
+		buffer = new([256 << 10]byte)
+	}
+	defer buffers.Put(buffer)
+	plain := unescape(slices.Grow(buffer[:0], len(raw)), raw, nil)
+	text := unsafe.String(unsafe.SliceData(plain), len(plain)) // what outlives the buffer is cloned below
 	leaks := slices.Concat(scanKeys(text), scanTokens(text), scanAssignments(text))
 	if len(leaks) == 0 {
 		return nil
@@ -45,7 +55,7 @@ func Scan(raw string) []Leak {
 		leaks[i].Name, leaks[i].Value = strings.Clone(leaks[i].Name), strings.Clone(leaks[i].Value)
 	}
 	if len(text) != len(raw) {
-		toRaw(raw, leaks)
+		toRaw(plain[:0], raw, leaks)
 	}
 	return leaks
 }
@@ -96,7 +106,7 @@ func apart(leaks []Leak) []Leak {
 }
 
 // toRaw moves the spans from the unescaped text to raw. Colour codes at their edges stay outside.
-func toRaw(raw string, leaks []Leak) {
+func toRaw(scratch []byte, raw string, leaks []Leak) {
 	var edges []*int
 	for _, l := range leaks {
 		for i := range l.Spans {
@@ -104,7 +114,7 @@ func toRaw(raw string, leaks []Leak) {
 		}
 	}
 	done, shift := 0, 0
-	unescape(raw, func(plain, at int, dropped bool) {
+	unescape(scratch, raw, func(plain, at int, dropped bool) {
 		for done < len(edges) && (*edges[done] < plain || *edges[done] == plain && done%2 == 1 && dropped) {
 			*edges[done] += shift
 			done++

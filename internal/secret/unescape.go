@@ -3,47 +3,41 @@ package secret
 import (
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 const escapeByte = 0x1b
 
-// unescape undoes backslash escapes, however deeply nested, and drops colour
-// codes. It calls moved, if not nil, with the two offsets that follow each change.
-func unescape(raw string, moved func(plain, raw int, dropped bool)) string {
-	next := func(from int, c byte) int {
-		if i := strings.IndexByte(raw[from:], c); i >= 0 {
-			return from + i
-		}
-		return len(raw)
-	}
-	slash, colour := next(0, '\\'), next(0, escapeByte)
-	if min(slash, colour) == len(raw) {
-		return raw
-	}
-	var plain strings.Builder
-	plain.Grow(len(raw))
+// unescape appends raw to plain, with backslash escapes undone, however deeply nested, and without
+// colour codes. It calls moved, if not nil, with the two offsets that follow each change.
+func unescape(plain []byte, raw string, moved func(plain, raw int, dropped bool)) []byte {
+	colour := indexFrom(raw, 0, escapeByte)
 	for at := 0; ; {
-		i := min(slash, colour)
-		plain.WriteString(raw[at:i])
-		if i == len(raw) {
-			return plain.String()
+		if colour < at {
+			colour = indexFrom(raw, at, escapeByte)
+		}
+		i := indexFrom(raw[:colour], at, '\\')
+		if plain = append(plain, raw[at:i]...); i == len(raw) {
+			return plain
 		}
 		r, size := escaped(raw[i:])
 		if at = i + size; r == escapeByte {
 			at += colourCode(raw[at:])
 		} else {
-			plain.WriteRune(r)
+			plain = utf8.AppendRune(plain, r)
 		}
 		if moved != nil {
-			moved(plain.Len(), at, r == escapeByte)
-		}
-		if slash < at {
-			slash = next(at, '\\')
-		}
-		if colour < at {
-			colour = next(at, escapeByte)
+			moved(len(plain), at, r == escapeByte)
 		}
 	}
+}
+
+// indexFrom returns where c next stands, or else text's length.
+func indexFrom(text string, from int, c byte) int {
+	if i := strings.IndexByte(text[from:], c); i >= 0 {
+		return from + i
+	}
+	return len(text)
 }
 
 // escaped reads the escape that text starts with. Each level of nesting doubles
