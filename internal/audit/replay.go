@@ -3,8 +3,10 @@ package audit
 import (
 	"cmp"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"toerail/internal/agent/all"
 	"toerail/internal/boundary"
@@ -15,6 +17,7 @@ import (
 	"toerail/internal/permission"
 	"toerail/internal/proxy"
 	"toerail/internal/report"
+	"toerail/internal/secret"
 	"toerail/internal/settings"
 	"toerail/internal/verdict"
 )
@@ -66,15 +69,15 @@ type Cause struct {
 	Calls    int    `json:"calls"`
 }
 
-// replayer judges calls one by one. It is not safe for concurrent use.
-type replayer struct {
+// Replayer judges calls as they are read, and keeps only counts and what suggestions need.
+type Replayer struct {
+	mu       sync.Mutex
 	here     launch.Place
 	mode     permission.Mode
 	projects map[string]*replayProject
 	causes   map[Cause]int
 	result   Replay
-	mask     func(string) string // knows the secrets that were found in the history
-	wishes   *wishes             // nil unless suggestions are wanted
+	wishes   *wishes // nil unless suggestions are wanted
 }
 
 // replayProject is the policy as it holds in one folder.
@@ -86,22 +89,16 @@ type replayProject struct {
 	guards   map[string]*guard.Guard
 }
 
-// Replay judges the calls that Options.KeepCalls kept, by the policy that
-// here.Options names. Mode "" is the policy's own.
-func (r *Result) Replay(here launch.Place, mode permission.Mode, suggest bool) *Replay {
-	player := &replayer{here: here, mode: mode, mask: r.secrets.mask, projects: map[string]*replayProject{}, causes: map[Cause]int{}}
+// NewReplayer replays against the policy that here.Options names. Mode "" is the policy's own.
+func NewReplayer(here launch.Place, mode permission.Mode, suggest bool) *Replayer {
+	r := &Replayer{here: here, mode: mode, projects: map[string]*replayProject{}, causes: map[Cause]int{}}
 	if suggest {
-		player.wishes = newWishes()
+		r.wishes = newWishes()
 	}
-	for _, c := range r.Calls {
-		player.add(c)
-	}
-	result := player.sum()
-	result.Unread = append(result.Unread, r.Unread...)
-	return result
+	return r
 }
 
-func (r *replayer) project(dir string) *replayProject {
+func (r *Replayer) project(dir string) *replayProject {
 	if p := r.projects[dir]; p != nil {
 		return p
 	}
@@ -115,11 +112,16 @@ func (r *replayer) project(dir string) *replayProject {
 	enforced := p.policy
 	if err != nil { // the hook falls back to the built-in rules
 		enforced = &settings.Policy{}
-		r.result.Unread = noteOnce(r.result.Unread, report.Unread{File: "the policy", Reason: r.mask(err.Error())})
+		r.result.Unread = noteOnce(r.result.Unread, report.Unread{File: "the policy", Reason: secret.Mask(err.Error())})
+	}
+	if home := homeOf(dir, p.options.Dirs.Home); home != p.options.Dirs.Home {
+		if _, err := os.Stat(dir); err != nil { // it comes from another machine, where ~ was another folder
+			p.options.Dirs, p.options.Env = homeDirs(home), []string{"HOME=" + home}
+		}
 	}
 	p.engine, p.snapshot = r.engine(p, nil), hook.NewSnapshot(p.options, enforced)
 	for _, i := range p.engine.Ignored() {
-		r.result.Ignored = noteOnce(r.result.Ignored, r.mask(i.Source.Path+": Claude Code ignores "+i.What+": "+i.Why))
+		r.result.Ignored = noteOnce(r.result.Ignored, secret.Mask(i.Source.Path+": Claude Code ignores "+i.What+": "+i.Why))
 	}
 	r.projects[dir] = p
 	return p
@@ -133,7 +135,7 @@ func noteOnce[T comparable](notes []T, note T) []T {
 }
 
 // engine predicts Claude Code in a project, with more allow rules in the user's settings.
-func (r *replayer) engine(p *replayProject, allow []string) *permission.Engine {
+func (r *Replayer) engine(p *replayProject, allow []string) *permission.Engine {
 	o, policy := p.options, *p.policy
 	if len(allow) > 0 {
 		added := &settings.Source{Root: &settings.Node{Kind: settings.Object}, RuleRoot: o.Cwd, Dir: o.Cwd}
@@ -149,7 +151,7 @@ func (p *replayProject) guard(name string) *guard.Guard {
 	if p.guards[name] == nil {
 		a, _ := all.ByName(name) // histories are read for known agents only
 		p.guards[name] = p.snapshot.GuardFor(a, p.options.Env)
-		p.guards[name].Offline = true
+		p.guards[name].Offline, p.guards[name].Hindsight = true, true
 	}
 	return p.guards[name]
 }
@@ -161,11 +163,14 @@ type ruling struct {
 	hosts  []*proxy.Refusal
 }
 
-func (r *replayer) add(c Call) {
+// Add replays one call. What it returns, if not nil, is to be called if the call was refused.
+func (r *Replayer) Add(c Call) (ifRefused func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	c.Project = filepath.Clean(cmp.Or(c.Project, c.Tool.Dir, r.here.Options.Cwd))
 	if !filepath.IsAbs(c.Project) {
 		r.result.Unplaced++
-		return
+		return nil
 	}
 	c.Tool.Dir = cmp.Or(c.Tool.Dir, c.Project)
 	p := r.project(c.Project)
@@ -182,13 +187,14 @@ func (r *replayer) add(c Call) {
 		r.result.OtherAgents++
 	}
 	r.count(got, c.Tool.Name, c.Agent == layerClaude && p.engine.Mode() == permission.DontAsk)
-	if r.wishes != nil {
-		r.wishes.add(p, c, got)
+	if r.wishes == nil {
+		return nil
 	}
+	return r.wishes.add(p, c, got)
 }
 
 // count files a call under its strictest answer, and under one cause of that.
-func (r *replayer) count(got ruling, tool string, noPrompts bool) {
+func (r *Replayer) count(got ruling, tool string, noPrompts bool) {
 	r.result.Calls++
 	switch level := got.guard.Level; {
 	case got.claude.Answer == permission.Deny && (got.claude.Rule != nil || level < verdict.Ask):
@@ -228,22 +234,25 @@ func guardCause(v verdict.Verdict, answer permission.Answer) Cause {
 	return Cause{Layer: layerGuard, Decision: string(answer), Rule: f.Rule, File: f.Origin.File, Line: f.Origin.Line}
 }
 
-func (r *replayer) blame(c Cause) {
+func (r *Replayer) blame(c Cause) {
 	if r.causes[c] == 0 && c.Rule == "" && len(r.causes) >= maxCauses {
 		c.Reason = "other reasons"
 	}
 	r.causes[c]++
 }
 
-func (r *replayer) sum() *Replay {
+// Result sums up, once the histories have been read.
+func (r *Replayer) Result(read *Result) *Replay {
+	mask := read.secrets.mask // it knows the secrets that were found in them
 	var suggestions *Suggestions
 	if r.wishes != nil {
-		suggestions = r.suggest()
+		suggestions = r.suggest(mask)
 	}
 	result := r.result
+	result.Unread = append(result.Unread, read.Unread...)
 	result.Suggestions, result.Causes = suggestions, slices.Collect(maps.Keys(r.causes))
 	for i, c := range result.Causes {
-		c.Calls, c.Rule, c.Reason = r.causes[c], r.mask(c.Rule), r.mask(c.Reason)
+		c.Calls, c.Rule, c.Reason = r.causes[c], mask(c.Rule), mask(c.Reason)
 		result.Causes[i] = c
 	}
 	slices.SortFunc(result.Causes, func(a, b Cause) int {

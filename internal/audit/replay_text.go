@@ -54,8 +54,11 @@ func (r *Replay) text() string {
 	for _, note := range r.Ignored {
 		fmt.Fprintf(&b, "\n%s\n", report.Clean(note))
 	}
+	if len(r.Unread) > 0 {
+		b.WriteString("\n")
+	}
 	for _, u := range r.Unread {
-		fmt.Fprintf(&b, "\ncould not read %s\n", report.Clean(u.File+": "+u.Reason))
+		fmt.Fprintf(&b, "could not read %s\n", report.Clean(u.File+": "+u.Reason))
 	}
 	return b.String()
 }
@@ -97,7 +100,11 @@ func (s *Suggestions) text(b *strings.Builder, r *Replay) {
 			fmt.Fprintf(b, "\n%s\n  alone  with the others\n", title)
 		}
 		for _, one := range list {
-			fmt.Fprintf(b, "%7d  %15d  %s\n", one.Removes, one.WithOthers, report.Clean(one.Value))
+			fmt.Fprintf(b, "%7d  %15d  %s", one.Removes, one.WithOthers, report.Clean(one.Value))
+			if one.Refused > 0 {
+				fmt.Fprintf(b, "  (refused at the time: %d)", one.Refused)
+			}
+			b.WriteString("\n")
 		}
 	}
 	table(fmt.Sprintf("These rules remove %d of %d prompts", s.PromptsRemoved, r.Prompts), s.Allow)

@@ -36,8 +36,9 @@ type Suggestions struct {
 // its parts, so a rule may do more with the others than alone.
 type Suggestion struct {
 	Value      string `json:"value"`
-	Removes    int    `json:"removes"`    // if only this one is added
-	WithOthers int    `json:"withOthers"` // how many come back if only this one is left out
+	Removes    int    `json:"removes"`          // if only this one is added
+	WithOthers int    `json:"withOthers"`       // how many come back if only this one is left out
+	Refused    int    `json:"refused,omitzero"` // the calls of its kind that were refused at the time
 }
 
 // Snippet is the suggestions as a settings file.
@@ -95,7 +96,7 @@ func measure(values []string, removed func([]string) int) (list []Suggestion, ke
 		}
 	}
 	for _, v := range values {
-		list = append(list, Suggestion{v, removed([]string{v}), total - removed(without(values, []string{v}))})
+		list = append(list, Suggestion{Value: v, Removes: removed([]string{v}), WithOthers: total - removed(without(values, []string{v}))})
 	}
 	slices.SortStableFunc(list, func(a, b Suggestion) int { return b.WithOthers - a.WithOthers })
 	for _, s := range list {
@@ -104,13 +105,16 @@ func measure(values []string, removed func([]string) int) (list []Suggestion, ke
 	return list, kept, total
 }
 
-func (r *replayer) suggest() *Suggestions {
+func (r *Replayer) suggest(mask func(string) string) *Suggestions {
 	s := &Suggestions{Partial: r.wishes.full()}
-	chosen := choose(r.ruleNeeds(r.acceptableRules()))
+	chosen := choose(r.ruleNeeds(r.acceptableRules(mask)))
 	r.keepLifted(chosen)
 	s.Allow, s.Settings.Permissions.Allow, s.PromptsRemoved = measure(chosen, r.promptsRemoved)
+	for i, one := range s.Allow {
+		s.Allow[i].Refused = r.wishes.refused[one.Value]
+	}
 
-	needs, opened := r.hostNeeds(s.Settings.Permissions.Allow)
+	needs, opened := r.hostNeeds(s.Settings.Permissions.Allow, mask)
 	s.Hosts, s.Settings.Sandbox.Network.AllowedDomains, s.HostRefusalsRemoved = measure(choose(needs), func(hosts []string) (calls int) {
 		for _, n := range needs {
 			if len(without(n.all, hosts)) == 0 {
@@ -125,7 +129,7 @@ func (r *replayer) suggest() *Suggestions {
 
 // acceptableRules lists the rules that may be suggested. Those with a wildcard
 // come first, so that one of them stands for all the commands of its kind.
-func (r *replayer) acceptableRules() []string {
+func (r *Replayer) acceptableRules(mask func(string) string) []string {
 	w := r.wishes
 	w.vetoExamples(r.project(r.here.Options.Cwd))
 	for dir := range w.prompts {
@@ -134,7 +138,7 @@ func (r *replayer) acceptableRules() []string {
 	var wide, exact []string
 	for _, rule := range slices.Sorted(maps.Keys(w.rules)) {
 		switch {
-		case w.rules[rule] < minRemoved, w.vetoed[rule], weighty(rule), r.mask(rule) != rule, check.FlagsAllow(r.here.Options, rule) != "":
+		case w.rules[rule] < minRemoved, w.unwanted(rule), weighty(rule), mask(rule) != rule, check.FlagsAllow(r.here.Options, rule) != "":
 		case strings.Contains(rule, "*"):
 			wide = append(wide, rule)
 		default:
@@ -145,7 +149,7 @@ func (r *replayer) acceptableRules() []string {
 }
 
 // eachPrompt decides the kept prompts again, with more allow rules.
-func (r *replayer) eachPrompt(allow []string, visit func(dir string, call prompted, d permission.Decision)) {
+func (r *Replayer) eachPrompt(allow []string, visit func(dir string, call prompted, d permission.Decision)) {
 	for dir, calls := range r.wishes.prompts {
 		engine := r.engine(r.project(dir), allow)
 		for call := range calls {
@@ -155,7 +159,7 @@ func (r *replayer) eachPrompt(allow []string, visit func(dir string, call prompt
 }
 
 // ruleNeeds allows all the rules at once, and sees which of them each prompt takes.
-func (r *replayer) ruleNeeds(rules []string) (needs []need) {
+func (r *Replayer) ruleNeeds(rules []string) (needs []need) {
 	r.eachPrompt(rules, func(dir string, call prompted, d permission.Decision) {
 		if d.Answer != permission.Allow {
 			return
@@ -174,7 +178,7 @@ func (r *replayer) ruleNeeds(rules []string) (needs []need) {
 }
 
 // keepLifted forgets the prompts that remain under all the rules, and so under any few of them.
-func (r *replayer) keepLifted(rules []string) {
+func (r *Replayer) keepLifted(rules []string) {
 	r.eachPrompt(rules, func(dir string, call prompted, d permission.Decision) {
 		if d.Answer != permission.Allow {
 			delete(r.wishes.prompts[dir], call)
@@ -183,7 +187,7 @@ func (r *replayer) keepLifted(rules []string) {
 	maps.DeleteFunc(r.wishes.prompts, func(_ string, calls map[prompted]int) bool { return len(calls) == 0 })
 }
 
-func (r *replayer) promptsRemoved(rules []string) (calls int) {
+func (r *Replayer) promptsRemoved(rules []string) (calls int) {
 	r.eachPrompt(rules, func(dir string, call prompted, d permission.Decision) {
 		if d.Answer == permission.Allow {
 			calls += r.wishes.prompts[dir][call]
@@ -193,7 +197,7 @@ func (r *replayer) promptsRemoved(rules []string) (calls int) {
 }
 
 // hostNeeds also counts the calls whose hosts the WebFetch rules open already.
-func (r *replayer) hostNeeds(rules []string) (needs []need, opened int) {
+func (r *Replayer) hostNeeds(rules []string, mask func(string) string) (needs []need, opened int) {
 	for key, calls := range r.wishes.hosts {
 		missing := slices.DeleteFunc(strings.Fields(key), func(address string) bool {
 			host, _, _ := net.SplitHostPort(address) // it was joined here
@@ -202,7 +206,7 @@ func (r *replayer) hostNeeds(rules []string) (needs []need, opened int) {
 		switch {
 		case len(missing) == 0:
 			opened += calls
-		case !slices.ContainsFunc(missing, func(a string) bool { return r.wishes.vetoed[a] || r.mask(a) != a }):
+		case !slices.ContainsFunc(missing, func(a string) bool { return r.wishes.vetoed[a] || r.wishes.refused[a] > 0 || mask(a) != a }):
 			needs = append(needs, need{missing, calls})
 		}
 	}

@@ -25,16 +25,17 @@ const (
 	// simpleTools do one job, whatever their arguments.
 	simpleTools = "pytest jest vitest mocha rspec phpunit tsc eslint prettier ruff black mypy pyright flake8 pylint rubocop " +
 		"gofmt golangci-lint staticcheck rustfmt shellcheck ctest mkdir"
-	// verbTools do what their first argument says.
-	verbTools = "git gh go cargo npm pnpm yarn bun deno make just task mvn mvnw gradle gradlew dotnet swift mix rake composer " +
+	// verbTools do what their first argument says. Task runners such as make
+	// are not among them: any further argument may name another task.
+	verbTools = "git gh go cargo npm pnpm yarn bun deno dotnet swift mix composer " +
 		"flutter dart zig bazel docker kubectl terraform npx bunx uv poetry bundle python python3"
 	// leadIns leave it to the next word to say what is done.
 	leadIns = "run run-script -m pr issue repo workflow release compose mod tool pip stash worktree remote submodule"
 	// wrappers are looked past by allow rules.
 	wrappers = "timeout time nice nohup"
-	// weightyWords mark what destroys, installs, or acts on other machines or
-	// processes. That is worth its prompt however often it was approved.
-	weightyWords = "sudo su doas ssh scp rsync curl wget nc rm rmdir mv dd kill pkill killall chmod chown systemctl launchctl env printenv " +
+	// weightyWords mark what destroys, installs, redirects later commands, or acts on
+	// other machines or processes. That is worth its prompt however often it was approved.
+	weightyWords = "cd export sudo su doas ssh scp rsync curl wget nc rm rmdir mv dd kill pkill killall chmod chown systemctl launchctl env printenv " +
 		"push publish deploy apply destroy delete remove drop reset prune merge rebase create close comment edit api exec " +
 		"install uninstall login auth config secret secrets token migrate down stop restart"
 	// lookingWords start the name of an MCP tool that changes nothing.

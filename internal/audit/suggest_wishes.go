@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"toerail/internal/agent"
 	"toerail/internal/effect"
 	"toerail/internal/explain"
 	"toerail/internal/guard"
@@ -20,6 +19,8 @@ const (
 	wishBudget = 32 << 20
 	// wishOverhead is roughly what a map spends on an entry.
 	wishOverhead = 96
+	// callsPerRefusal is how many calls under a rule it takes to outweigh one that was refused.
+	callsPerRefusal = 20
 )
 
 // prompted is a call that an allow rule might have let through.
@@ -31,11 +32,18 @@ type wishes struct {
 	rules   map[string]int              // how many prompts each might bear on
 	hosts   map[string]int              // calls, by the addresses that they need, with spaces between
 	vetoed  map[string]bool             // rules and addresses
+	refused map[string]int              // how many refused calls each rule or address bears on
 	spent   int
 }
 
 func newWishes() *wishes {
-	return &wishes{prompts: map[string]map[prompted]int{}, rules: map[string]int{}, hosts: map[string]int{}, vetoed: map[string]bool{}}
+	return &wishes{prompts: map[string]map[prompted]int{}, rules: map[string]int{}, hosts: map[string]int{}, vetoed: map[string]bool{}, refused: map[string]int{}}
+}
+
+// unwanted reports whether a rule was refused too often. People also refuse a
+// call just to steer the agent, so one among many that ran says nothing of its kind.
+func (w *wishes) unwanted(rule string) bool {
+	return w.vetoed[rule] || w.refused[rule]*callsPerRefusal > w.rules[rule]
 }
 
 func (w *wishes) full() bool { return w.spent > wishBudget }
@@ -61,31 +69,49 @@ func (w *wishes) veto(texts ...string) {
 	}
 }
 
-func (w *wishes) add(p *replayProject, c Call, got ruling) {
-	stopped := got.guard.Level >= verdict.Ask
-	w.addHosts(p, got, stopped || c.Outcome == agent.Refused)
-	if stopped && c.Tool.Kind == effect.Shell {
-		w.vetoStopped(p, c.Tool)
-	}
+// add notes a call, whose outcome is known only later.
+func (w *wishes) add(p *replayProject, c Call, got ruling) (ifRefused func()) {
+	stopped, shell := got.guard.Level >= verdict.Ask, c.Tool.Kind == effect.Shell
 	rules := toolRules(c.Tool, c.Project)
 	for _, part := range got.claude.Parts {
 		if part.Answer != permission.Allow {
 			rules = append(rules, commandRules(part.Command)...)
 		}
 	}
-	if c.Outcome == agent.Refused || stopped && c.Tool.Kind != effect.Shell {
-		w.veto(rules...)
+	var hosts []string
+	for _, h := range got.hosts {
+		hosts = append(hosts, hostAddress(h), "WebFetch(domain:"+h.Host+")") // that rule opens the host too
 	}
-	if d := got.claude; stopped || d.Answer != permission.Ask || d.Classifier || d.Rule != nil || len(rules) == 0 && c.Tool.Kind != effect.Shell {
-		return
+	switch {
+	case stopped && shell:
+		w.vetoStopped(p, c.Tool)
+		w.veto(hosts...)
+	case stopped:
+		w.veto(append(hosts, rules...)...)
 	}
+	w.addHosts(p, got)
+	if d := got.claude; !stopped && d.Answer == permission.Ask && !d.Classifier && d.Rule == nil && (shell || len(rules) > 0) {
+		w.addPrompt(c, rules)
+	}
+	involved := slices.Compact(slices.Sorted(slices.Values(append(hosts, rules...))))
+	if len(involved) > 0 {
+		return func() {
+			for _, text := range involved {
+				w.refused[text]++
+			}
+		}
+	}
+	return nil
+}
+
+func (w *wishes) addPrompt(c Call, rules []string) {
 	for _, rule := range rules {
 		tally(w, w.rules, rule, len(rule))
 	}
 	if w.prompts[c.Project] == nil && !w.full() {
 		w.prompts[c.Project] = map[prompted]int{}
 	}
-	call := prompted{c.Tool.Name, decidingInput(c)}
+	call := prompted{strings.Clone(c.Tool.Name), decidingInput(c)}
 	tally(w, w.prompts[c.Project], call, len(call.input))
 }
 
@@ -106,17 +132,14 @@ func decidingInput(c Call) string {
 	return string(data)
 }
 
-func (w *wishes) addHosts(p *replayProject, got ruling, unwanted bool) {
+func (w *wishes) addHosts(p *replayProject, got ruling) {
 	var addresses []string
 	open := !p.policy.Locks.Hosts
 	for _, h := range got.hosts {
 		addresses = append(addresses, hostAddress(h))
 		open = open && h.Allow != "" && publicName(h.Host)
-		if unwanted {
-			w.veto(hostAddress(h), "WebFetch(domain:"+h.Host+")") // that rule opens the host too
-		}
 	}
-	if slices.Sort(addresses); open && !unwanted && len(addresses) > 0 {
+	if slices.Sort(addresses); open && len(addresses) > 0 {
 		key := strings.Join(addresses, " ")
 		tally(w, w.hosts, key, len(key))
 	}

@@ -11,7 +11,6 @@ import (
 	"toerail/internal/launch"
 	"toerail/internal/permission"
 	"toerail/internal/report"
-	"toerail/internal/settings"
 )
 
 type replayFlags struct {
@@ -39,7 +38,7 @@ func (o *replayFlags) check(cmd *cobra.Command, _ []string) (err error) {
 		}
 		return nil
 	}
-	for _, name := range []string{"scrub", "new", "output", "accept", "unaccept"} {
+	for _, name := range []string{"new", "output"} {
 		if cmd.Flags().Changed(name) {
 			return errors.New("--" + name + " does not go with --replay or --suggest")
 		}
@@ -56,7 +55,7 @@ func (o *replayFlags) check(cmd *cobra.Command, _ []string) (err error) {
 	return err
 }
 
-func (o *replayFlags) run(cmd *cobra.Command, _ settings.Options, result *audit.Result, format string) error {
+func (o *replayFlags) run(cmd *cobra.Command, options audit.Options, format string) error {
 	here, err := launch.Here()
 	if err == nil && o.settings != "" {
 		here.Options.Settings, err = filepath.Abs(o.settings) // each project has its own folder
@@ -64,7 +63,9 @@ func (o *replayFlags) run(cmd *cobra.Command, _ settings.Options, result *audit.
 	if err != nil {
 		return err
 	}
-	replay := result.Replay(here, o.mode, o.suggest)
+	player := audit.NewReplayer(here, o.mode, o.suggest)
+	options.EachCall = player.Add
+	replay := player.Result(auditWithProgress(options))
 	if err := replay.Write(cmd.OutOrStdout(), report.Format(format)); err != nil || len(replay.Unread) == 0 {
 		return err
 	}
