@@ -92,6 +92,18 @@ func TestInheritedDescriptorsAreClosed(t *testing.T) {
 	}
 }
 
+func TestStreamsCanBeReopenedWhereverTheyLie(t *testing.T) {
+	t.Parallel()
+	f := testbed.New(t)
+	f.Project = f.Mkdir(t.TempDir() + "/project")
+	for _, log := range []string{f.Mkdir("~/logs") + "/out", f.Path("out"), "/tmp/reopened-stream"} {
+		r := f.Do(f.Program("bash", "-c", `toerail run -c 'echo one > /dev/stdout; echo two >> /dev/stdout; false' > "$0"`, log))
+		if got := f.Read(log); got != "one\ntwo\n" || r.Stderr != "" {
+			t.Errorf("%s holds %q: %s", log, got, r)
+		}
+	}
+}
+
 func TestNoInputIsPushedIntoTheTerminal(t *testing.T) {
 	t.Parallel()
 	f := testbed.New(t)

@@ -228,6 +228,8 @@ func (b *broker) find(c *call, dir int, name string, follow bool) (entry, bool) 
 				return entry{}, false
 			} else if e, ok := b.findNameless(link, name); ok {
 				return e, true
+			} else if !b.sameInOurView(link, name) {
+				return entry{}, false // as a standard stream may be: Landlock has a rule for those
 			}
 			continue
 		}
@@ -246,6 +248,13 @@ func (b *broker) find(c *call, dir int, name string, follow bool) (entry, bool) 
 		}
 	}
 	return entry{}, false
+}
+
+// sameInOurView reports whether the text of a link in /proc leads to the link's own file.
+func (b *broker) sameInOurView(link, text string) bool {
+	var theirs, ours unix.Stat_t
+	step, _ := b.at(path.Clean(text))
+	return step.Kind.Writable() && unix.Stat(link, &theirs) == nil && unix.Lstat(text, &ours) == nil && theirs.Dev == ours.Dev && theirs.Ino == ours.Ino
 }
 
 // theirProc turns what /proc/self or /proc/thread-self was for us into the caller's.
