@@ -1,6 +1,6 @@
 // Bench measures toerail side by side with its peers. docs/speed.md has the method.
 //
-//	go run ./bench [-runs N] [SUBJECT...]
+//	go run ./bench [-runs N] [-transcripts FOLDER] [SUBJECT...]
 package main
 
 import (
@@ -36,19 +36,21 @@ var subjects = []subject{
 	{"check", 20, measureCheck},
 	{"explain", 100, measureExplain},
 	{"verify", 20, measureVerify},
+	{"audit", 3, measureAudit},
 }
 
 func main() { os.Exit(testbed.Isolate(run)) }
 
 func run() int {
 	runs := flag.Int("runs", 0, "timed runs of each command (default: the subject's own number)")
+	flag.String("transcripts", "", "a `folder` for audit to read, relative to the repository and inside it (default: generated ones)")
 	flag.Parse()
 	var names []string
 	for _, s := range subjects {
 		names = append(names, s.name)
 	}
 	if *runs < 0 || slices.ContainsFunc(flag.Args(), func(arg string) bool { return !slices.Contains(names, arg) }) {
-		fmt.Fprintf(os.Stderr, "usage: go run ./bench [-runs N] [%s]...\n", strings.Join(names, "|"))
+		fmt.Fprintf(os.Stderr, "usage: go run ./bench [-runs N] [-transcripts FOLDER] [%s]...\n", strings.Join(names, "|"))
 		return 2
 	}
 	load, _ := os.ReadFile("/proc/loadavg") // Only Linux has it.

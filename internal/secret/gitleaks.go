@@ -93,9 +93,7 @@ func (index *leakRules) find(text string, start, end int, name string) (Token, b
 	if name != "" {
 		from = max(0, start-maxName)
 	}
-	// Most rules want a space or a quote after the token, or else the text's end.
-	window := text[from:min(len(text), end+maxName)]
-	window = strings.TrimRight(window[:wordEnd(window, end-from, func(c byte) bool { return isWordByte(c) || c == '=' || c == ':' || c == '@' || isQuote(c) })], ".:")
+	window := text[from:max(from, windowEnd(text, end))]
 	for _, rule := range rules {
 		for _, m := range rule.compiled().FindAllStringSubmatchIndex(window, -1) {
 			if len(m) > 2 && m[2] >= 0 && m[3]-m[2] >= 8 {
@@ -104,15 +102,18 @@ func (index *leakRules) find(text string, start, end int, name string) (Token, b
 			value := window[m[0]:m[1]]
 			if from+m[1] > start && from+m[0] < end && entropy(value) > rule.Entropy && isRandom(value) && !isPlaceholder(value) {
 				// Some rules match only a token's first part.
-				stop := from + m[1]
-				for stop < end && isAlnum(text[stop]) {
-					stop++
-				}
+				stop := wordEnd(text[:end], from+m[1], isAlnum)
 				return Token{Rule: rule.ID, Provider: providerOf(rule.ID), Start: from + m[0], End: stop}, true
 			}
 		}
 	}
 	return Token{}, false
+}
+
+// windowEnd leaves out the punctuation after a word, as most rules want a space, a quote or nothing there.
+func windowEnd(text string, end int) int {
+	end = wordEnd(text[:min(len(text), end+maxName)], end, func(c byte) bool { return isWordByte(c) || c == '=' || c == ':' || c == '@' || isQuote(c) })
+	return len(strings.TrimRight(text[:end], ".:"))
 }
 
 // entropy is Shannon's, in bits a byte.
