@@ -59,6 +59,7 @@ func TestScrubAsksFirstAndNamesWhatItLeaves(t *testing.T) {
 		term := f.Terminal(f.Command("audit", "--scrub"))
 		term.Expect(`(?s)only rotating.*\[y/N\]`)
 		term.Send(c[0] + "\r")
+		term.Expect(`nothing changed|files left alone: \d`)
 		term.Wait()
 		if shown = term.Output(); f.Read(transcript) != c[1] || scrubMasked(shown) != shown {
 			t.Errorf("after %q: %s\n%s", c[0], f.Read(transcript), shown)
@@ -74,6 +75,16 @@ func TestScrubAsksFirstAndNamesWhatItLeaves(t *testing.T) {
 	f.Setenv("XDG_STATE_HOME", f.Mkdir("~/unused-state"))
 	if got := f.Run("audit", "--format", "json"); got.Code != 0 || strings.Contains(got.Stdout, `"secret.`) {
 		t.Errorf("the second audit: %v", got)
+	}
+}
+
+func TestScrubSparesAnAcceptedSecret(t *testing.T) {
+	f := testbed.New(t)
+	transcript := f.Write("~/.claude/projects/p/a.jsonl", scrubRow)
+	f.Must(f.Command("audit", "--accept", "secret.url-password", "--reason", "a demo"))
+	got := f.Run("audit", "--scrub", "--yes")
+	if left := f.Read(transcript); !strings.Contains(left, scrubPassword) || strings.Contains(left, scrubToken) {
+		t.Errorf("left %s after %v", left, got)
 	}
 }
 

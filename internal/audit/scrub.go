@@ -11,7 +11,11 @@ import (
 // PlanScrub looks for every copy of the secrets that were found, in all the
 // audit's files and in toerail's own copies of them. It changes nothing.
 func (r *Result) PlanScrub(dirs xdg.Dirs) (*Scrub, error) {
-	values := r.secrets.values()
+	var accepted []string // false alarms, or secrets that the user means to keep
+	for _, f := range r.Accepted {
+		accepted = append(accepted, f.Key)
+	}
+	values := r.secrets.values(accepted...)
 	if len(values) == 0 {
 		return &Scrub{}, nil
 	}
