@@ -101,22 +101,22 @@ func (f *finder) walk(place Place, roots []root) {
 			}
 			return
 		}
-		real := realpath.Resolver{}.Real(path)
-		if f.seen[real] {
+		resolved := realpath.Resolver{}.Real(path)
+		if f.seen[resolved] {
 			found++
 			return
 		}
 		if !info.IsDir() {
 			file := &historyFile{path: path, size: info.Size(), modified: info.ModTime()}
 			if f.recognise(file, info, roots, given, path == place.Path) {
-				if found, f.seen[real] = found+1, true; f.wanted(file.source) {
+				if found, f.seen[resolved] = found+1, true; f.wanted(file.source) {
 					f.files = append(f.files, file)
 					place.Files, place.Bytes = place.Files+1, place.Bytes+file.size
 				}
 			}
 			return
 		}
-		f.seen[real] = true
+		f.seen[resolved] = true
 		entries, err := os.ReadDir(path)
 		if err != nil {
 			f.unread(path, err)
