@@ -1,0 +1,102 @@
+// Package draft keeps copies of a workspace for commands to work on, and brings
+// their changes back.
+//
+// A draft is one folder. Only tree, git and the layers' upper folders were ever
+// in a command's reach; the rest is toerail's own, and can be trusted.
+//
+//	draft.json       the Manifest, written last: without it there is no draft
+//	base             an Entry for everything in tree, as it was copied
+//	lock             held while a run, an apply or a discard is under way
+//	tree/            the workspace
+//	git/             a git folder that lies outside the workspace
+//	layers/N/upper/  what was written to the shared folder Layers[N]
+package draft
+
+import (
+	"encoding/gob"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+)
+
+// Version is that of the whole folder's format.
+const Version = 1
+
+// Manifest describes a draft as it was at its start.
+type Manifest struct {
+	Version int
+	Created time.Time
+	Command []string
+	Root    string // the real workspace
+	GitDir  string // its git folder, if that lies outside Root
+
+	Head string            // "ref: refs/heads/main" or a commit; empty without a repository
+	Refs map[string]string // full name to object
+
+	Layers []Layer
+	Hidden []string // what was left out as secret, relative to Root
+}
+
+// Layer is a folder that is shared through an overlay rather than copied. An
+// empty folder stands for it in the copy.
+type Layer struct {
+	Path    string // relative to Root, or to GitDir if InGit
+	InGit   bool
+	Objects bool   // git's objects, not dependencies
+	Inode   uint64 // of the empty folder, which moves if a folder above it is renamed
+}
+
+// Draft is a whole draft on disk.
+type Draft struct {
+	Manifest
+	ID, Dir string
+}
+
+// Tree is the copy of the workspace.
+func (d *Draft) Tree() string { return filepath.Join(d.Dir, "tree") }
+
+// GitCopy is the copy of GitDir, if there is one.
+func (d *Draft) GitCopy() string { return filepath.Join(d.Dir, "git") }
+
+// Upper holds what was written to Layers[i], in overlayfs's format.
+func (d *Draft) Upper(i int) string { return filepath.Join(d.Dir, "layers", strconv.Itoa(i), "upper") }
+
+// Stamp tells, without reading it, that a file is still as it was.
+type Stamp struct {
+	Inode              uint64
+	Size, MTime, CTime int64
+}
+
+// Entry is a file, folder or link as it was copied. Nothing named .git, nor
+// what lies below one or in a Layer, has an entry.
+type Entry struct {
+	Path       string      // relative to Root
+	Mode       fs.FileMode // type and permissions
+	Link       string
+	Sum        []byte // SHA-256 of a file of at most MaxSummed bytes
+	Real, Copy Stamp  // zero for a folder
+}
+
+// MaxSummed is the size of the largest file that has a Sum. Larger ones are copied without being read.
+const MaxSummed = 4 << 20
+
+// Base returns the entries by path.
+func (d *Draft) Base() (map[string]Entry, error) {
+	f, err := os.Open(filepath.Join(d.Dir, "base"))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var entries []Entry
+	if err := gob.NewDecoder(f).Decode(&entries); err != nil {
+		return nil, fmt.Errorf("the record of draft %s is damaged: %w", d.ID, err)
+	}
+	base := make(map[string]Entry, len(entries))
+	for _, e := range entries {
+		base[e.Path] = e
+	}
+	return base, nil
+}

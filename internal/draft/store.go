@@ -1,0 +1,125 @@
+package draft
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"toerail/internal/boundary"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+const manifestName = "draft.json"
+
+// Store is the folder that holds one workspace's drafts.
+type Store string
+
+// StoreOf returns a workspace's store, which need not exist yet.
+func StoreOf(w boundary.Workspace, dirs xdg.Dirs) Store {
+	return Store(filepath.Join(w.StateDir(dirs), "drafts"))
+}
+
+// List returns the whole drafts, newest first.
+func (s Store) List() ([]*Draft, error) {
+	entries, err := os.ReadDir(string(s))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var drafts []*Draft
+	for _, e := range entries {
+		if !e.IsDir() {
+			continue
+		}
+		if d, err := Load(filepath.Join(string(s), e.Name())); err == nil {
+			drafts = append(drafts, d)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	slices.SortFunc(drafts, func(a, b *Draft) int { return b.Created.Compare(a.Created) })
+	return drafts, nil
+}
+
+// Open returns the draft with that id, or the newest if id is empty.
+func (s Store) Open(id string) (*Draft, error) {
+	if id == "" {
+		drafts, err := s.List()
+		if err != nil {
+			return nil, err
+		}
+		if len(drafts) == 0 {
+			return nil, &verdict.Problem{What: "this workspace has no draft", Remedy: "toerail run --draft -- COMMAND starts one"}
+		}
+		return drafts[0], nil
+	}
+	if filepath.IsLocal(id) && filepath.Base(id) == id {
+		if d, err := Load(filepath.Join(string(s), id)); !errors.Is(err, fs.ErrNotExist) {
+			return d, err
+		}
+	}
+	return nil, &verdict.Problem{What: fmt.Sprintf("this workspace has no draft %q", id), Remedy: "toerail draft list"}
+}
+
+// Load reads the draft in dir. One that is not whole does not exist.
+func Load(dir string) (*Draft, error) {
+	file := filepath.Join(dir, manifestName)
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	d := &Draft{ID: filepath.Base(dir), Dir: dir}
+	err = json.Unmarshal(data, &d.Manifest)
+	if d.Version > Version {
+		return nil, &verdict.Problem{Origin: verdict.Origin{File: file}, What: "draft " + d.ID + " was made by a newer toerail", Remedy: "upgrade toerail"}
+	}
+	if err != nil || d.Version < 1 {
+		return nil, &verdict.Problem{Origin: verdict.Origin{File: file}, What: "draft " + d.ID + " is damaged", Remedy: "save what you need from its folder, and delete that"}
+	}
+	return d, nil
+}
+
+// Lock takes the draft for this process, or fails at once. A crash releases it.
+func (d *Draft) Lock() (unlock func(), err error) {
+	lock := flock.New(filepath.Join(d.Dir, "lock"))
+	if ok, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !ok {
+		return nil, &verdict.Problem{What: "draft " + d.ID + " is in use", Remedy: "wait for its run to end, or end it"}
+	}
+	return func() { _ = lock.Unlock() }, nil // closing it releases it in any case
+}
+
+// InUse reports whether the draft is locked.
+func (d *Draft) InUse() bool {
+	unlock, err := d.Lock()
+	if err == nil {
+		unlock()
+	}
+	return err != nil
+}
+
+// Remove deletes a draft that the caller has locked. If that is cut short, what
+// is left is no draft, and goes when the next is made.
+func (d *Draft) Remove() error {
+	if err := os.Remove(filepath.Join(d.Dir, manifestName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if os.RemoveAll(d.Dir) == nil {
+		return nil
+	}
+	// Overlayfs, Go's module cache and the command itself leave closed folders.
+	_ = filepath.WalkDir(d.Dir, func(path string, e fs.DirEntry, err error) error {
+		if err == nil && e.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what this leaves in the way
+		}
+		return nil
+	})
+	return os.RemoveAll(d.Dir)
+}
