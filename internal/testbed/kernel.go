@@ -1,0 +1,15 @@
+package testbed
+
+import "path/filepath"
+
+// Kernel returns the kernel that .ci/tools unpacked, for --kernel. Without it
+// or QEMU, it skips as Skip does.
+func Kernel(t T) string {
+	t.Helper()
+	Need(t, "qemu-system-x86_64")
+	kernels, _ := filepath.Glob(Source + "/.tools/kernel/boot/vmlinuz-*")
+	if len(kernels) == 0 {
+		Skip(t, "a kernel for the VM is needed: run .ci/tools")
+	}
+	return kernels[0]
+}

@@ -1,0 +1,113 @@
+package vm
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A kernel is a distribution's kernel, installed or merely unpacked.
+type kernel struct {
+	image   string
+	modules string // the folder
+}
+
+// kernelAt takes ROOT/boot/vmlinuz-V, whose modules are in ROOT/lib/modules/V,
+// or a vmlinuz that lies among its modules.
+func kernelAt(path string) (kernel, error) {
+	image, err := filepath.Abs(path)
+	if err == nil {
+		image, err = filepath.EvalSymlinks(image)
+	}
+	if err != nil {
+		return kernel{}, fmt.Errorf("reading the kernel: %w", err)
+	}
+	if info, err := os.Stat(image); err != nil || !info.Mode().IsRegular() {
+		return kernel{}, fmt.Errorf("%s is not a kernel's file, such as ROOT/boot/vmlinuz-VERSION", path)
+	}
+	file, err := os.Open(image)
+	if err != nil {
+		return kernel{}, fmt.Errorf("reading the kernel: %w", err)
+	}
+	_ = file.Close()
+
+	dir := filepath.Dir(image)
+	folders := []string{dir}
+	if version, ok := strings.CutPrefix(filepath.Base(image), "vmlinuz-"); ok {
+		folders = []string{filepath.Join(dir, "../lib/modules", version), filepath.Join(dir, "../usr/lib/modules", version)}
+	}
+	for _, folder := range folders {
+		if _, err := os.Stat(filepath.Join(folder, builtinList)); err == nil {
+			return kernel{image, folder}, nil
+		}
+	}
+	return kernel{}, fmt.Errorf("%s has no modules: ROOT/boot/vmlinuz-VERSION needs them in ROOT/lib/modules/VERSION", path)
+}
+
+// installedKernels lists the kernels below root, the latest first.
+func installedKernels(root string) []string {
+	var paths []string
+	built := map[string]int64{}
+	for _, pattern := range []string{"boot/vmlinuz-*", "usr/lib/modules/*/vmlinuz"} {
+		names, _ := fs.Glob(os.DirFS(root), pattern)
+		for _, name := range names {
+			path := filepath.Join(root, name)
+			if info, err := os.Stat(path); err == nil {
+				paths, built[path] = append(paths, path), info.ModTime().Unix()
+			}
+		}
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return int(built[b] - built[a]) })
+	return paths
+}
+
+// prepareInstalled prepares the latest kernel that can serve: a cloud kernel,
+// which lacks 9p, often lies beside a generic one.
+func prepareInstalled(root, cache, program string) (Image, error) {
+	errs := []error{errors.New("found no kernel for the VM")}
+	for _, path := range installedKernels(root) {
+		image, err := prepareKernel(cache, path, program)
+		if err == nil {
+			return image, nil
+		}
+		errs = append(errs, err)
+	}
+	return Image{}, errors.Join(append(errs, errors.New(hostPackages().kernel))...)
+}
+
+// packages says how to get what the VM needs.
+type packages struct{ qemu, kernel string }
+
+func hostPackages() packages {
+	release, _ := os.ReadFile("/etc/os-release")
+	return packagesFor(string(release))
+}
+
+// packagesFor takes the text of os-release, in which ID comes before ID_LIKE.
+func packagesFor(release string) packages {
+	const debianQEMU = "install it: sudo apt install qemu-system-x86"
+	for line := range strings.Lines(release) {
+		key, value, _ := strings.Cut(line, "=")
+		if key != "ID" && key != "ID_LIKE" {
+			continue
+		}
+		for id := range strings.FieldsSeq(strings.Trim(value, "\"'\r\n")) {
+			switch id {
+			case "debian":
+				return packages{debianQEMU, "install one: sudo apt install linux-image-amd64; or unpack one with dpkg-deb -x, and pass --kernel ROOT/boot/vmlinuz-VERSION"}
+			case "ubuntu":
+				return packages{debianQEMU, "install one: sudo apt install linux-image-generic; Ubuntu lets only root read it, so then: sudo chmod a+r /boot/vmlinuz-*"}
+			case "fedora":
+				return packages{"install it: sudo dnf install qemu-system-x86-core", "install one: sudo dnf install kernel-core kernel-modules"}
+			case "arch":
+				return packages{"install it: sudo pacman -S qemu-system-x86", "install one: sudo pacman -S linux"}
+			}
+		}
+	}
+	return packages{"install your distribution's QEMU (on Debian, qemu-system-x86)",
+		"install your distribution's generic kernel (on Debian, linux-image-amd64), or pass --kernel ROOT/boot/vmlinuz-VERSION"}
+}
