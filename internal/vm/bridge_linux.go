@@ -1,0 +1,111 @@
+package vm
+
+import (
+	"context"
+	"math"
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/hashicorp/yamux"
+
+	"toerail/internal/proxy"
+	"toerail/internal/sandbox"
+)
+
+const namePatience = 30 * time.Second
+
+// carry takes a client's connection to the other side of the channel.
+func carry(session *yamux.Session, client net.Conn, want string) {
+	l, err := openLink(session, want)
+	if err != nil {
+		proxy.Reset(client)
+		return
+	}
+	proxy.Relay(context.Background(), client, l)
+}
+
+func carryAll(session *yamux.Session, listener net.Listener, want string) {
+	proxy.Accept(context.Background(), listener, func(client net.Conn) { carry(session, client, want) })
+}
+
+// serveLinks answers the other side's requests, no more at once than the proxy would.
+func serveLinks(session *yamux.Session, serve func(l *link, want string)) {
+	proxy.Accept(context.Background(), session, func(stream net.Conn) {
+		l := &link{Conn: stream}
+		if want, err := l.receive(); err == nil {
+			serve(l, string(want))
+		}
+	})
+}
+
+// serveGuest connects from inside the boundary, whose proxy decides as ever.
+func serveGuest(l *link, want, inbox string) {
+	var server net.Conn
+	var err error
+	switch want {
+	case wantNames:
+		answerName(l)
+		return
+	case wantInbox:
+		server, err = net.Dial("unix", inbox)
+	default:
+		var to netip.AddrPort
+		if to, err = netip.ParseAddrPort(want); err == nil {
+			server, err = net.Dial("tcp", to.String())
+		}
+	}
+	if err == nil {
+		proxy.Relay(context.Background(), l, server)
+	}
+}
+
+// serveHost connects a published port's client to the guest's server.
+func serveHost(l *link, want string) {
+	if to, err := netip.ParseAddrPort(want); err == nil {
+		if server := sandbox.DialGuest(to); server != nil {
+			proxy.Relay(context.Background(), l, server)
+		}
+	}
+}
+
+// answerName is silent on failure, as UDP is.
+func answerName(l *link) {
+	query, err := l.receive()
+	if err != nil {
+		return
+	}
+	server, err := net.Dial("udp", netip.AddrPortFrom(proxy.Gateway().Addr(), 53).String())
+	if err != nil {
+		return
+	}
+	defer server.Close()
+	_ = server.SetDeadline(time.Now().Add(namePatience))
+	_, _ = server.Write(query)
+	answer := make([]byte, math.MaxUint16)
+	if n, err := server.Read(answer); err == nil {
+		_ = l.send(answer[:n])
+	}
+}
+
+// askNames passes the guest's queries to the host.
+func askNames(session *yamux.Session, names net.PacketConn) {
+	for {
+		query := make([]byte, 4096)
+		n, client, err := names.ReadFrom(query)
+		if err != nil {
+			return
+		}
+		go func() {
+			l, err := openLink(session, wantNames)
+			if err != nil {
+				return
+			}
+			defer l.Close()
+			_ = l.send(query[:n]) // a failure shows in the answer
+			if answer, err := l.receive(); err == nil {
+				_, _ = names.WriteTo(answer, client)
+			}
+		}()
+	}
+}

@@ -1,0 +1,24 @@
+package vm
+
+import "toerail/internal/boundary"
+
+// The first arguments with which the binary starts itself: inside the boundary,
+// where it runs QEMU, and as the guest's init.
+const (
+	HostCommand  = "__vm"
+	GuestCommand = "__guest"
+)
+
+// SpecPath is where the host stage finds its Spec.
+const SpecPath = boundary.RunDir + "/vm.json"
+
+// Spec is what the host stage cannot see for itself.
+type Spec struct {
+	Machine   Machine
+	Routes    []byte // from sandbox.GuestRoutes
+	Published []uint16
+	Inbox     string
+}
+
+// IsStage reports whether a first argument is one for Stage.
+func IsStage(arg string) bool { return arg == HostCommand || arg == GuestCommand }
