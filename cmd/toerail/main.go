@@ -7,8 +7,10 @@ import (
 	"toerail/internal/agent/all"
 	"toerail/internal/cli"
 	"toerail/internal/hook"
+	"toerail/internal/launch"
 	"toerail/internal/sandbox"
 	"toerail/internal/verify"
+	"toerail/internal/vm"
 )
 
 func main() {
@@ -18,6 +20,12 @@ func main() {
 	}
 	if len(os.Args) > 1 && os.Args[1] == verify.ProbeCommand {
 		os.Exit(verify.ProbeMain(os.Args[2:]))
+	}
+	if len(os.Args) > 3 && launch.IsDraftStage(os.Args[1]) {
+		os.Exit(launch.DraftStage(os.Args[1:], cli.Main))
+	}
+	if len(os.Args) > 1 && vm.IsStage(os.Args[1]) {
+		os.Exit(vm.Stage(os.Args[1:]))
 	}
 	if len(os.Args) == 3 && os.Args[1] == "hook" {
 		if a, ok := all.ByName(os.Args[2]); ok {

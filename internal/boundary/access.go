@@ -185,7 +185,7 @@ func protectedName(rel string) bool {
 			below = []string{"config", "hooks"}
 		}
 		switch {
-		case dependencies(name):
+		case Dependencies(name):
 			return false
 		case slices.Contains(below, ".") || i+1 < len(names) && slices.Contains(below, names[i+1]):
 			return true

@@ -97,7 +97,7 @@ func (n *Names) byDefault(path, clone string) (protected, holds bool) {
 	end := len(strings.TrimSuffix(root, "/"))
 	for name := range strings.SplitSeq(path[min(end+1, len(path)):], "/") {
 		end += 1 + len(name)
-		if dependencies(name) || name == ".git" {
+		if Dependencies(name) || name == ".git" {
 			break
 		}
 		hit := slices.ContainsFunc(below, func(entry string) bool { return strings.EqualFold(entry, name) })

@@ -119,7 +119,7 @@ func (n *Names) sameBelow(from, to string) bool {
 		return !leads && protectedBelow(name) == nil && !gitName(name) &&
 			!slices.ContainsFunc(n.Globs, func(glob pattern.Path) bool { return mayHold(glob, path) })
 	}
-	return parentOf(from) == parentOf(to) && dependencies(filepath.Base(from)) == dependencies(filepath.Base(to)) && plain(from) && plain(to)
+	return parentOf(from) == parentOf(to) && Dependencies(filepath.Base(from)) == Dependencies(filepath.Base(to)) && plain(from) && plain(to)
 }
 
 func (n *Names) judgeTree(from, to string, clones []string) (refused string, r Ruling) {

@@ -81,9 +81,9 @@ var HomeStartup = []string{
 	".config/nvim", ".config/systemd", ".pam_environment", ".tmux.conf", ".vim", ".vimrc", ".xprofile",
 }
 
-// dependencies reports whether a folder holds other people's packages. The
+// Dependencies reports whether a folder holds other people's packages. The
 // defaults skip those: they are large, and come with such files of their own.
-func dependencies(name string) bool {
+func Dependencies(name string) bool {
 	switch name {
 	case "node_modules", "bower_components", "vendor", "Pods", ".venv", "venv", ".tox", "site-packages", "__pycache__":
 		return true

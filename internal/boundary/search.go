@@ -113,7 +113,7 @@ func (a *area) byDefault(dir string) bool {
 		return false
 	}
 	for name := range strings.SplitSeq(dir[len(a.root):], "/") {
-		if dependencies(name) || name == ".git" {
+		if Dependencies(name) || name == ".git" {
 			return false
 		}
 	}

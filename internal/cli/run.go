@@ -34,6 +34,9 @@ func runCommand() *cobra.Command {
 			if err := readBounds(cmd, &o, memory, control); err != nil {
 				return &exit{sandbox.ExitSetup, err}
 			}
+			if err := readPlace(cmd, &o); err != nil {
+				return &exit{sandbox.ExitSetup, err}
+			}
 			if o.Argv = args; len(args) == 0 {
 				o.Argv = []string{shell(), "-c", script}
 			}
@@ -51,12 +54,39 @@ func runCommand() *cobra.Command {
 	f.StringArrayVar(&o.AllowWrite, "allow-write", nil, "allow writing `PATH`")
 	f.StringArrayVar(&o.AllowEnv, "allow-env", nil, "pass the variable `NAME` although it looks like a secret")
 	f.StringArrayVarP(&o.Publish, "publish", "p", nil, "publish `PORT` of the inside on the host's loopback")
+	f.BoolVar(&o.Draft, "draft", false, "work on a new copy of the workspace, to review and apply later")
+	f.StringVar(&o.Continue, "continue", "", "work on the newest draft again, or with --continue=`ID` on that one")
+	f.Lookup("continue").NoOptDefVal = launch.NewestDraft
+	f.BoolVar(&o.VM, "vm", false, "work on a draft, in a virtual machine with its own kernel")
+	f.StringVar(&o.Kernel, "kernel", "", "with --vm, boot the kernel `IMAGE`")
+	f.IntVar(&o.CPUs, "cpus", 0, "with --vm, give the guest `N` processors")
+	f.Bool(vmInPlace, false, "as --vm, but on the workspace itself")
+	f.Lookup(vmInPlace).Hidden = true
 	f.DurationVar(&o.Limits.Timeout, "timeout", 0, "end the run after `DURATION`, such as 90s or 2h")
 	f.StringVar(&memory, "memory", "", "let the run use at most `SIZE` of memory, such as 512M or 4G")
 	f.IntVar(&control, "control-fd", 0, "read new host lists from descriptor `N`, one srt configuration to a line")
 	f.BoolVar(&o.Trace, "trace", false, "explain refused reads too, which slows every open")
 	f.BoolVarP(&o.Debug, "debug", "d", false, "print the plan, and each refusal, on standard error")
 	return cmd
+}
+
+// vmInPlace is the flag for verify, which judges a run by the files that it leaves.
+const vmInPlace = "vm-in-place"
+
+// readPlace settles where the command works.
+func readPlace(cmd *cobra.Command, o *launch.Options) error {
+	given := cmd.Flags().Changed
+	o.Draft = o.Draft || o.VM || o.Continue != ""
+	o.VM = o.VM || given(vmInPlace)
+	switch {
+	case given("continue") && o.Continue == "":
+		return &verdict.Problem{What: "--continue= names no draft", Remedy: "toerail draft list"}
+	case !o.VM && (given("kernel") || given("cpus")):
+		return &verdict.Problem{What: "--kernel and --cpus are for a virtual machine", Remedy: "add --vm"}
+	case given("cpus") && o.CPUs < 1:
+		return &verdict.Problem{What: "--cpus must be at least 1"}
+	}
+	return nil
 }
 
 // readBounds checks the flags whose zero value would mean no bound at all.

@@ -5,12 +5,17 @@ package draft
 import (
 	"errors"
 	"io/fs"
-	"os"
 )
+
+var errNotHere = errors.New("drafts need Linux or WSL2")
 
 // StampOf takes what Lstat returned.
 func StampOf(info fs.FileInfo) Stamp {
 	return Stamp{Size: info.Size(), MTime: info.ModTime().UnixNano()}
 }
 
-func reflink(_, _ *os.File) error { return errors.ErrUnsupported }
+// Create refuses on this system.
+func (Store) Create(Source) (*Draft, func(), error) { return nil, nil, errNotHere }
+
+// Mount refuses on this system.
+func (*Draft) Mount() error { return errNotHere }

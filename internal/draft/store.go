@@ -123,3 +123,12 @@ func (d *Draft) Remove() error {
 	})
 	return os.RemoveAll(d.Dir)
 }
+
+// Source is what a draft is made from.
+type Source struct {
+	boundary.Workspace
+	Dirs    xdg.Dirs
+	Path    string // the user's PATH, for git
+	Command []string
+	Hidden  []string // absolute paths to leave out
+}

@@ -36,10 +36,18 @@ type Options struct {
 	Debug, Trace                      bool
 	Limits                            sandbox.Limits
 	Control                           *os.File // srt's --control-fd
+	Draft                             bool
+	Continue                          string // a draft's id, or NewestDraft
+	VM                                bool
+	Kernel                            string
+	CPUs                              int
 }
 
 // Run runs a command inside the boundary, and returns its exit code.
 func Run(o Options) (int, error) {
+	if o.Draft && !inDraft {
+		return runDraft(o)
+	}
 	box := sandbox.Start()
 	defer box.Close()
 
@@ -53,7 +61,11 @@ func Run(o Options) (int, error) {
 	}
 	code := sandbox.ExitSetup
 	refused := newLedger(o, here)
-	job, err := newJob(o, here, policy, start, refused)
+	build := newJob
+	if o.VM {
+		build = newVMJob
+	}
+	job, err := build(o, here, policy, start, refused)
 	if err == nil {
 		stop := followHosts(o, here, policy, job)
 		code, err = box.Run(job)
@@ -150,6 +162,7 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, 
 		Inbox:    (&hook.Inbox{Dirs: dirs, Project: here.Workspace.Root, Explain: refused.answer, Called: sync.OnceFunc(refused.firstCall)}).Serve,
 		Layers:   filepath.Join(here.Workspace.CacheDir(host.Dirs), "layers"),
 		HostProc: policy.Sandbox.WeakerNested,
+		KVM:      o.VM,
 		Limits:   o.Limits, Trace: o.Trace, Lock: filepath.Join(dirs.OwnState(), "lock"),
 		Notify: notify, Report: refused.incident,
 	}, nil

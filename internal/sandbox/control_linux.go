@@ -24,6 +24,7 @@ type setup struct {
 	Net        netSpec
 	Layer      string // this run's own folder under Job.Layers
 	HostProc   bool
+	KVM        bool
 	Limits     Limits
 	Trace      bool
 	Lock       string

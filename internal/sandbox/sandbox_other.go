@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"os"
 	"runtime"
 
 	"toerail/internal/verdict"
@@ -31,3 +32,12 @@ func Init([]string) int { return ExitSetup }
 
 // HostSockets lists nothing on this system.
 func HostSockets(bool) []string { return nil }
+
+// Front refuses, as Run does.
+func Front(string, []string, *os.File) (int, bool, error) { return ExitSetup, false, noBoundary() }
+
+// Unprivileged is never reached on this system.
+func Unprivileged([]string) error { return noBoundary() }
+
+// Behind is never reached on this system.
+func Behind(string) error { return noBoundary() }

@@ -57,7 +57,7 @@ func (b *Box) supervise(job Job, layer string, signals <-chan os.Signal) (int, e
 	// If this fails, process 1 has gone, and the loop learns why.
 	_ = send(b.control, setup{
 		Plan: job.Plan, Argv: job.Argv, Cwd: job.Cwd, Net: newNetSpec(job.Network),
-		Layer: layer, HostProc: job.HostProc, Limits: job.Limits, Trace: job.Trace, Lock: job.Lock,
+		Layer: layer, HostProc: job.HostProc, KVM: job.KVM, Limits: job.Limits, Trace: job.Trace, Lock: job.Lock,
 		Foreground: s.terminal.interactive(),
 	})
 	code, err := s.loop(signals)
@@ -76,6 +76,9 @@ func (b *Box) supervise(job Job, layer string, signals <-chan os.Signal) (int, e
 
 // catchSignals must precede the command, or an early signal would end us instead of reaching it.
 func catchSignals() <-chan os.Signal {
+	if front != nil {
+		return front.start()
+	}
 	signals := make(chan os.Signal, 16)
 	for _, sig := range []os.Signal{
 		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGWINCH,

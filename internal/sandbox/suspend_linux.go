@@ -28,6 +28,9 @@ const (
 //
 // Go cannot give a signal its default action back once it has been caught.
 func suspend(sig syscall.Signal, job bool) bool {
+	if front != nil {
+		return front.suspend(sig, job)
+	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	continued := make(chan os.Signal, 1)

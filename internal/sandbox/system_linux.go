@@ -45,7 +45,11 @@ func (r *root) makeDev() error {
 	if err := r.place(dev, "dev", true); err != nil {
 		return err
 	}
-	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
+	names := []string{"null", "zero", "full", "random", "urandom", "tty"}
+	if r.KVM {
+		names = append(names, "kvm")
+	}
+	for _, name := range names {
 		if err := r.placeNew("dev/"+name, func() (int, error) { return cloneTree(unix.AT_FDCWD, "/dev/"+name, device) }); !absent(err) && err != nil {
 			return err
 		}

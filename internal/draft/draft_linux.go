@@ -1,0 +1,15 @@
+package draft
+
+import (
+	"io/fs"
+	"syscall"
+)
+
+// StampOf takes what Lstat returned.
+func StampOf(info fs.FileInfo) Stamp {
+	s := Stamp{Size: info.Size(), MTime: info.ModTime().UnixNano()}
+	if st, ok := info.Sys().(*syscall.Stat_t); ok {
+		s.Inode, s.CTime = st.Ino, st.Ctim.Nano()
+	}
+	return s
+}

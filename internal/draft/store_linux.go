@@ -1,0 +1,174 @@
+package draft
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/gob"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"toerail/internal/boundary"
+	"toerail/internal/pattern"
+	"toerail/internal/realpath"
+	"toerail/internal/repo"
+	"toerail/internal/safefile"
+	"toerail/internal/verdict"
+)
+
+// largeFolder is the number of entries above which dependencies are shared. A
+// copy is better where it is cheap: an overlay cannot rename folders.
+const largeFolder = 1000
+
+// Create makes a new draft, and returns it locked.
+func (s Store) Create(from Source) (d *Draft, unlock func(), err error) {
+	if pattern.Within(realpath.Resolver{}.Real(string(s)), from.Root) {
+		return nil, nil, &verdict.Problem{What: "drafts would be kept inside the workspace, in " + string(s), Remedy: "point XDG_STATE_HOME at a folder outside it"}
+	}
+	if err := os.MkdirAll(string(s), 0o700); err != nil {
+		return nil, nil, &verdict.Problem{What: err.Error(), Remedy: "point XDG_STATE_HOME at a writable folder"}
+	}
+	s.sweep()
+	var id [4]byte
+	_, _ = rand.Read(id[:]) // never fails
+	d = &Draft{
+		ID:       hex.EncodeToString(id[:]),
+		Manifest: Manifest{Version: Version, Created: time.Now(), Command: from.Command, Root: from.Root, GitDir: from.GitDir},
+	}
+	d.Dir = filepath.Join(string(s), d.ID)
+	if err := os.Mkdir(d.Dir, 0o700); err != nil {
+		return nil, nil, err
+	}
+	if unlock, err = d.Lock(); err != nil {
+		return nil, nil, err
+	}
+	if err := d.fill(from); err != nil {
+		defer unlock()
+		return nil, nil, errors.Join(fmt.Errorf("cannot make a draft: %w", err), d.Remove())
+	}
+	return d, unlock, nil
+}
+
+// sweep deletes what was left half made or half deleted. It spares a folder so
+// new that its maker may be about to lock it.
+func (s Store) sweep() {
+	entries, _ := os.ReadDir(string(s)) // the next draft tries again
+	for _, e := range entries {
+		d := &Draft{Dir: filepath.Join(string(s), e.Name())}
+		if info, err := e.Info(); err != nil || !e.IsDir() || time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		missing := func() bool {
+			_, err := os.Lstat(filepath.Join(d.Dir, manifestName))
+			return errors.Is(err, fs.ErrNotExist)
+		}
+		if !missing() {
+			continue
+		}
+		if unlock, err := d.Lock(); err == nil {
+			if missing() {
+				_ = d.Remove()
+			}
+			unlock()
+		}
+	}
+}
+
+func (d *Draft) fill(from Source) error {
+	r, inRepo := repo.Open(d.Root)
+	git := repo.Git{Repo: r, Home: from.Dirs.Home, ConfigHome: from.Dirs.Config, Path: from.Path}
+	index := sync.OnceValue(func() *repo.Index {
+		index, _ := r.Index() // with no readable index, nothing counts as tracked
+		return index
+	})
+	tracked := func(rel string) bool {
+		if !inRepo || index() == nil {
+			return false
+		}
+		_, ok := index().Lookup(rel)
+		return ok || index().Holds(rel)
+	}
+	tree := &copier{from: d.Root, hidden: from.Hidden, tracked: tracked, shared: func(rel string) bool {
+		if inGitFolder(rel) {
+			return holdsObjects(filepath.Join(d.Root, rel))
+		}
+		if !boundary.Dependencies(filepath.Base(rel)) || !isLarge(filepath.Join(d.Root, rel)) || tracked(rel) {
+			return false
+		}
+		if !inRepo {
+			return true
+		}
+		ignored, _ := git.Ignored(rel) // if git cannot tell, a copy is right in any case
+		return slices.ContainsFunc(ignored, func(dir string) bool { return strings.HasSuffix(dir, "/") && strings.HasPrefix(rel+"/", dir) })
+	}}
+	if err := tree.copyTo(d.Tree()); err != nil {
+		return err
+	}
+	d.Layers, d.Hidden = tree.layers, tree.leftOut
+	for _, path := range from.Hidden {
+		if slices.ContainsFunc(d.Layers, func(l Layer) bool { return pattern.Within(path, filepath.Join(d.Root, l.Path)) }) {
+			d.Hidden = append(d.Hidden, path[len(d.Root)+1:])
+		}
+	}
+	slices.Sort(d.Hidden)
+	if d.GitDir != "" {
+		// Work trees may lie in a bare repository's folder.
+		outer := &copier{from: d.GitDir, inGit: true, hidden: from.Hidden, emptied: d.Root, shared: func(rel string) bool {
+			return holdsObjects(filepath.Join(d.GitDir, rel))
+		}}
+		if err := outer.copyTo(d.GitCopy()); err != nil {
+			return err
+		}
+		d.Layers = append(d.Layers, outer.layers...)
+	}
+	return d.finish(tree.entries)
+}
+
+// finish writes the records, and last the manifest, which makes the draft whole.
+func (d *Draft) finish(entries []Entry) error {
+	for i := range d.Layers {
+		if err := errors.Join(os.MkdirAll(d.Upper(i), 0o755), os.Mkdir(d.Upper(i)+".work", 0o700)); err != nil { //nolint:gosec // it is the folder that the command sees
+			return err
+		}
+	}
+	var base bytes.Buffer
+	if err := gob.NewEncoder(&base).Encode(entries); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(d.Dir, "base"), base.Bytes(), 0o600); err != nil {
+		return err
+	}
+	//RECORDGIT
+	manifest, err := json.Marshal(d.Manifest)
+	if err != nil {
+		return err
+	}
+	return safefile.Write(filepath.Join(d.Dir, manifestName), manifest, 0o600)
+}
+
+func inGitFolder(rel string) bool { return strings.Contains("/"+rel+"/", "/.git/") }
+
+// holdsObjects reports whether dir is where git, or Git LFS, keeps a repository's objects.
+func holdsObjects(dir string) bool {
+	owner := filepath.Dir(dir)
+	return filepath.Base(dir) == "objects" && (repo.IsGitDir(owner) || filepath.Base(owner) == "lfs" && repo.IsGitDir(filepath.Dir(owner)))
+}
+
+func isLarge(dir string) bool {
+	count := 0
+	_ = filepath.WalkDir(dir, func(string, fs.DirEntry, error) error {
+		if count++; count > largeFolder {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return count > largeFolder
+}
