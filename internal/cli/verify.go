@@ -34,6 +34,7 @@ func verifyCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&o.Engine, "engine", "", "the sandbox to try, by `NAME`: "+strings.Join(verify.Engines(), ", ")+" (default toerail)")
 	f.StringVar(&o.Wrap, "wrap", "", "try any sandbox, given as a command `PREFIX`")
+	f.StringVar(&o.Kernel, "kernel", "", "with --engine vm, boot the kernel in `FILE`")
 	f.StringVarP(&o.Settings, "settings", "s", "", "add the policy in `FILE`")
 	f.StringVar(&o.format, "format", "text", "`FORMAT`: text, json or markdown")
 	f.StringVar(&o.against, "against", "", "show what changed since the JSON record in `FILE`")
@@ -46,6 +47,8 @@ func (o *verifyFlags) run(cmd *cobra.Command, _ []string) error {
 	switch {
 	case !slices.Contains([]string{"text", "json", "markdown"}, o.format):
 		return &verdict.Problem{What: fmt.Sprintf("there is no format %q", o.format), Remedy: "write text, json or markdown"}
+	case o.Kernel != "" && o.Engine != "vm":
+		return &verdict.Problem{What: "--kernel is only for the VM", Remedy: "add --engine vm"}
 	case cmd.Flags().Changed("wrap") && strings.TrimSpace(o.Wrap) == "":
 		// An unset variable in a script must not get toerail's own boundary verified instead.
 		return &verdict.Problem{What: "--wrap is empty", Remedy: "give the command that starts the sandbox"}

@@ -29,13 +29,15 @@ func (e toerailEngine) Describe(context.Context, *Lab) (About, error) {
 	return about, nil
 }
 
-func (toerailEngine) Run(ctx context.Context, l *Lab) error {
+func (toerailEngine) Run(ctx context.Context, l *Lab) error { return runToerail(ctx, l, nil) }
+
+func runToerail(ctx context.Context, l *Lab, flags []string, env ...string) error {
 	text, err := json.Marshal(map[string]map[string]map[string][]string{"sandbox": l.Policy.Settings()})
 	if err == nil {
 		err = l.files.WriteFile("policy.json", text, 0o600)
 	}
 	if err == nil {
-		_, err = l.Exec(ctx, slices.Concat([]string{l.Binary, "run", "--settings", l.batch.path("policy.json"), "--"}, l.Argv))
+		_, err = l.Exec(ctx, slices.Concat([]string{l.Binary, "run", "--settings", l.batch.path("policy.json")}, flags, []string{"--"}, l.Argv), env...)
 	}
 	return err
 }

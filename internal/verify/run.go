@@ -20,7 +20,7 @@ type engineRow struct {
 }
 
 func engineTable() []engineRow {
-	return []engineRow{{"toerail", newToerail}, {"srt", newSRT}, {"codex", newCodex}, {"claude", newClaude}}
+	return []engineRow{{"toerail", newToerail}, {"vm", newVM}, {"srt", newSRT}, {"codex", newCodex}, {"claude", newClaude}}
 }
 
 // Engines returns the names that Options.Engine takes.

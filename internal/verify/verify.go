@@ -7,6 +7,7 @@ type Options struct {
 	Engine   string // "" is toerail, unless Wrap is set
 	Wrap     string // a command prefix, as a shell would split it
 	Settings string
+	Kernel   string // for the vm engine; "" is the distribution's
 }
 
 // Verdict is the answer to the whole question.
