@@ -32,7 +32,7 @@ func Main(args []string) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), hookCommand(), initCommand(), checkCommand(), verifyCommand(), auditCommand(), trustCommand(), logCommand(), explainCommand(), allowCommand())
+	root.AddCommand(runCommand(), hookCommand(), initCommand(), checkCommand(), verifyCommand(), auditCommand(), trustCommand(), logCommand(), explainCommand(), allowCommand(), draftCommand())
 	root.SetArgs(args)
 	err, code := root.Execute(), 0
 	if e, ok := errors.AsType[*exit](err); ok {

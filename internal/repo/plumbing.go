@@ -25,8 +25,8 @@ type Git struct {
 	noIndex bool // git is spared reading it
 }
 
-// program prefers the system's git, and never takes one from the work tree.
-func (g Git) program() (string, error) {
+// Program returns the path of git. It prefers the system's git, and never takes one from the work tree.
+func (g Git) Program() (string, error) {
 	for _, dir := range append([]string{"/usr/bin"}, filepath.SplitList(g.Path)...) {
 		if !filepath.IsAbs(dir) {
 			continue
@@ -40,7 +40,7 @@ func (g Git) program() (string, error) {
 }
 
 func (g Git) run(args ...string) (string, error) {
-	program, err := g.program()
+	program, err := g.Program()
 	if err != nil {
 		return "", err
 	}

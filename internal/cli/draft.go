@@ -1,0 +1,223 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"toerail/internal/boundary"
+	"toerail/internal/draft"
+	"toerail/internal/launch"
+	"toerail/internal/repo"
+	"toerail/internal/report"
+	"toerail/internal/secret"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+)
+
+// draftFlags are the options of draft's subcommands.
+type draftFlags struct {
+	format string
+	yes    bool
+}
+
+func draftCommand() *cobra.Command {
+	var o draftFlags
+	cmd := &cobra.Command{
+		Use:     "draft",
+		Short:   "Review, apply or discard the work of run --draft",
+		Long:    "Review, apply or discard the work of run --draft. Without an ID, this workspace's newest draft is meant.",
+		Example: "  toerail draft diff\n  toerail draft apply\n  toerail draft apply -- src README.md",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	list := &cobra.Command{Use: "list", Short: "List this workspace's drafts", Args: cobra.NoArgs, RunE: o.list}
+	diff := &cobra.Command{Use: "diff [ID] [--] [PATH...]", Short: "Show what apply would do", RunE: planned(o.diff)}
+	apply := &cobra.Command{Use: "apply [ID] [--] [PATH...]", Short: "Bring a draft's files and commits into the workspace", RunE: planned(o.apply)}
+	discard := &cobra.Command{Use: "discard [ID]", Short: "Delete a draft", Args: cobra.MaximumNArgs(1), RunE: o.discard}
+	for _, c := range []*cobra.Command{list, diff} {
+		c.Flags().StringVar(&o.format, "format", "text", "the output's `format`: text or json")
+		c.PreRunE = func(*cobra.Command, []string) error {
+			if o.format != "text" && o.format != "json" {
+				return &verdict.Problem{What: fmt.Sprintf("there is no format %q", o.format), Remedy: "write text or json"}
+			}
+			return nil
+		}
+	}
+	for _, c := range []*cobra.Command{apply, discard} {
+		c.Flags().BoolVarP(&o.yes, "yes", "y", false, "do not ask")
+	}
+	cmd.AddCommand(list, diff, apply, discard)
+	return cmd
+}
+
+func (o *draftFlags) list(cmd *cobra.Command, _ []string) error {
+	here, err := launch.Here()
+	if err != nil {
+		return err
+	}
+	drafts, err := draft.StoreOf(here.Workspace, here.Options.Dirs).List()
+	if err != nil {
+		return err
+	}
+	type row struct {
+		ID      string    `json:"id"`
+		Created time.Time `json:"created"`
+		InUse   bool      `json:"inUse"`
+		Command string    `json:"command"`
+	}
+	rows := []row{}
+	for _, d := range drafts {
+		rows = append(rows, row{d.ID, d.Created, d.InUse(), secret.Mask(strings.Join(d.Command, " "))})
+	}
+	if o.format == "json" {
+		return report.WriteJSON(cmd.OutOrStdout(), rows)
+	}
+	if len(rows) == 0 {
+		report.Say(cmd.ErrOrStderr(), "this workspace has no draft")
+	}
+	for _, r := range rows {
+		state := "idle"
+		if r.InUse {
+			state = "in use"
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s  %s  %-6s  %.60s\n", r.ID, r.Created.Local().Format("2006-01-02 15:04"), state, report.Clean(r.Command))
+	}
+	return err
+}
+
+// withDraft holds a draft's lock while it is used.
+func withDraft(id string, use func(launch.Place, *draft.Draft) error) error {
+	here, err := launch.Here()
+	if err != nil {
+		return err
+	}
+	d, err := draft.StoreOf(here.Workspace, here.Options.Dirs).Open(id)
+	if err != nil {
+		return err
+	}
+	unlock, err := d.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return use(here, d)
+}
+
+// planned makes a command of something that takes the plan for [ID] [--] [PATH...].
+func planned(use func(*cobra.Command, *draft.Plan) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		id := ""
+		if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+			id, args = args[0], args[1:]
+		}
+		return withDraft(id, func(here launch.Place, d *draft.Draft) error {
+			options, err := draftOptions(here, args)
+			if err != nil {
+				return err
+			}
+			plan, err := d.Plan(options)
+			if err != nil {
+				return err
+			}
+			defer plan.Close()
+			return use(cmd, plan)
+		})
+	}
+}
+
+// draftOptions takes what is protected from the real workspace, and never from the draft.
+func draftOptions(here launch.Place, paths []string) (draft.Options, error) {
+	root := here.Workspace.Root
+	o := draft.Options{
+		Names: &boundary.Names{Roots: []string{root}},
+		Git:   repo.Git{Home: here.Home, ConfigHome: here.Options.Dirs.Config, Path: here.Options.Env.Get("PATH")},
+	}
+	policy, err := settings.Load(here.Options)
+	if err != nil {
+		return o, err
+	}
+	o.Names.Paths = slices.Clone(policy.Files)
+	if r, ok := repo.Open(root); ok {
+		o.Names.Paths = append(o.Names.Paths, r.Executables(here.Home)...)
+	}
+	for _, rule := range policy.Sandbox.DenyWrite {
+		o.Names.Globs = append(o.Names.Globs, rule.Path)
+	}
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(here.Workspace.Cwd, path)
+		}
+		rel, err := filepath.Rel(root, path)
+		if err != nil || !filepath.IsLocal(rel) {
+			return o, errors.New(path + " is outside the workspace")
+		}
+		o.Paths = append(o.Paths, filepath.ToSlash(rel))
+	}
+	return o, nil
+}
+
+func (o *draftFlags) diff(cmd *cobra.Command, plan *draft.Plan) error {
+	plan.AddPatches()
+	if o.format == "json" {
+		return report.WriteJSON(cmd.OutOrStdout(), plan)
+	}
+	if plan.Pending() == 0 {
+		defer report.Say(cmd.ErrOrStderr(), "draft "+plan.ID+" has nothing to apply")
+	}
+	return plan.WriteText(cmd.OutOrStdout())
+}
+
+// agreed returns nil once the user has said yes.
+func (o *draftFlags) agreed(cmd *cobra.Command, question string) error {
+	if o.yes {
+		return nil
+	}
+	if yes, err := confirm(cmd, question); err != nil || yes {
+		return err
+	}
+	return &exit{code: 1, err: errors.New("nothing was changed")}
+}
+
+func (o *draftFlags) apply(cmd *cobra.Command, plan *draft.Plan) error {
+	if err := plan.WriteText(cmd.OutOrStdout()); err != nil {
+		return err
+	}
+	if len(plan.Conflicts) > 0 {
+		return &exit{code: 1, err: &verdict.Problem{
+			What:   "draft " + plan.ID + " conflicts with work done in the meantime, so nothing was applied",
+			Remedy: "set that work aside, or name the paths to apply",
+		}}
+	}
+	said := "draft " + plan.ID + " has nothing to apply"
+	if plan.Pending() > 0 {
+		if err := o.agreed(cmd, "Apply draft "+plan.ID+"?"); err != nil {
+			return err
+		}
+		said = "applied draft " + plan.ID + "; it is kept until `toerail draft discard " + plan.ID + "`"
+	}
+	if err := plan.Apply(); err != nil {
+		return err
+	}
+	report.Say(cmd.ErrOrStderr(), said)
+	return nil
+}
+
+func (o *draftFlags) discard(cmd *cobra.Command, args []string) error {
+	return withDraft(cmp.Or(args...), func(_ launch.Place, d *draft.Draft) error {
+		if err := o.agreed(cmd, "Delete draft "+d.ID+", with whatever was not applied?"); err != nil {
+			return err
+		}
+		if err := d.Remove(); err != nil {
+			return err
+		}
+		report.Say(cmd.ErrOrStderr(), "discarded draft "+d.ID)
+		return nil
+	})
+}

@@ -1,0 +1,209 @@
+package draft
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"toerail/internal/safefile"
+)
+
+// Pending counts the paths, refs and index entries that Apply would change.
+func (p *Plan) Pending() int {
+	count := len(p.Staged) + len(p.chosen())
+	for _, m := range p.Moves {
+		if m.LeftOut == "" {
+			count++
+		}
+	}
+	return count
+}
+
+func (p *Plan) chosen() []*Change {
+	return slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return c.LeftOut != "" })
+}
+
+// Apply carries out a plan that has no conflicts. It needs no journal: the
+// draft is only read, and each path goes from old to new in one rename, so
+// after a kill the next plan is simply what remains.
+func (p *Plan) Apply() error {
+	if len(p.Conflicts) > 0 {
+		return errors.New("the draft has conflicts, so nothing was applied")
+	}
+	changes := p.chosen()
+	clear(p.real.folders) // the user may have taken a while to confirm
+	for _, c := range changes {
+		err := p.untouched(c)
+		if err == nil && c.to.isFile() {
+			var f *os.File
+			if f, err = openRegular(c.to.root, c.to.name); err == nil {
+				err = f.Close()
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("nothing was applied: %w", err)
+		}
+	}
+	if p.git != nil {
+		if err := p.applyGit(); err != nil {
+			return err
+		}
+	}
+	if err := p.applyFiles(changes); err != nil {
+		return fmt.Errorf("the draft is partly applied, and another apply does the rest: %w", err)
+	}
+	if p.git != nil {
+		if err := p.git.announce(); err != nil {
+			return err
+		}
+		if err := p.draft.rebaseGit(); err != nil {
+			return err
+		}
+	}
+	var record bytes.Buffer
+	if err := gob.NewEncoder(&record).Encode(p.applied); err != nil {
+		return err
+	}
+	return safefile.Write(p.appliedFile(), record.Bytes(), 0o600)
+}
+
+// untouched fails if the workspace is no longer as the plan saw it at c.
+func (p *Plan) untouched(c *Change) error {
+	now, err := p.real.at(c.Path)
+	if err != nil || now == nil && c.from == nil || now.isDir() && c.from.isDir() {
+		return err
+	}
+	if now != nil && c.from != nil && now.mode == c.from.mode {
+		now.stamp.CTime = c.from.stamp.CTime // replacing one name of a file changes it for the others
+		if now.stamp == c.from.stamp {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s changed just now", c.Path)
+}
+
+func (p *Plan) applyFiles(changes []*Change) error {
+	for _, c := range slices.Backward(changes) {
+		if c.from == nil || c.to != nil && c.from.isDir() == c.to.isDir() {
+			continue
+		}
+		if err := p.untouched(c); err != nil {
+			return err
+		}
+		if err := p.real.root.Remove(c.Path); err != nil {
+			return err
+		}
+		c.from = nil
+	}
+	clear(p.real.folders)
+	for _, c := range changes {
+		if err := p.put(c); err != nil {
+			return err
+		}
+		now, err := p.real.at(c.Path)
+		if err != nil {
+			return err
+		}
+		p.settle(c.Path, now, c.to)
+	}
+	return nil
+}
+
+// scrap is the name under which a file is written. It is always the same, so
+// that the next apply replaces what a killed one left.
+func (p *Plan) scrap() string { return ".toerail-apply-" + p.ID }
+
+func (p *Plan) put(c *Change) error {
+	root, dir := p.real.root, path.Dir(c.Path)
+	switch {
+	case c.to == nil:
+		return nil
+	case !p.real.isFolder(dir):
+		return fmt.Errorf("%s changed just now", dir)
+	case c.to.isDir():
+		delete(p.real.folders, c.Path)
+		if c.from == nil {
+			if err := root.Mkdir(c.Path, c.to.mode.Perm()); err != nil {
+				return err
+			}
+		}
+		return root.Chmod(c.Path, c.to.mode.Perm())
+	}
+	scrap := path.Join(dir, p.scrap())
+	_ = root.Remove(scrap) // making it anew fails if it stays
+	err := c.to.copyTo(root, scrap)
+	if err == nil {
+		err = p.untouched(c)
+	}
+	if err == nil {
+		err = root.Rename(scrap, c.Path)
+	}
+	if err != nil {
+		_ = root.Remove(scrap)
+	}
+	return err
+}
+
+func (n *node) copyTo(root *os.Root, name string) error {
+	if n.isLink() {
+		return root.Symlink(n.link, name)
+	}
+	from, err := openRegular(n.root, n.name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = from.Close() }()
+	to, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Chmod(n.mode.Perm()), to.Close())
+}
+
+// settle notes that both sides agree at name, so that later changes are reckoned from here.
+func (p *Plan) settle(name string, inReal, inDraft *node) {
+	var e Entry
+	if inReal != nil && inDraft != nil {
+		e = Entry{Path: name, Mode: inDraft.mode, Link: inDraft.link, Real: inReal.stamp, Copy: inDraft.stamp}
+		if inDraft.isFile() && e.Copy.Size <= MaxSummed {
+			e.Sum = inDraft.sum()
+		}
+	}
+	p.applied[name] = e
+}
+
+func (p *Plan) appliedFile() string { return filepath.Join(p.draft.Dir, "applied") }
+
+func (p *Plan) loadBase() (err error) {
+	if p.base, err = p.draft.Base(); err != nil {
+		return err
+	}
+	info, err := os.Stat(filepath.Join(p.draft.Dir, "base"))
+	if err != nil {
+		return err
+	}
+	p.copied, p.applied = StampOf(info).CTime, map[string]Entry{}
+	record, err := os.ReadFile(p.appliedFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := gob.NewDecoder(bytes.NewReader(record)).Decode(&p.applied); err != nil {
+		return fmt.Errorf("%s is damaged: %w", p.appliedFile(), err)
+	}
+	for name, e := range p.applied {
+		if p.base[name] = e; e.Path == "" {
+			delete(p.base, name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,325 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/boundary"
+	"toerail/internal/repo"
+	"toerail/internal/verdict"
+)
+
+// Options says what a Plan covers.
+type Options struct {
+	Paths []string        // relative to Root, with slashes; none means everything, commits too
+	Names *boundary.Names // what is protected in the real workspace
+	Git   repo.Git        // its Repo is filled in
+}
+
+// A Change is a path at which the draft differs from the workspace by its own doing.
+type Change struct {
+	Path      string `json:"path"`
+	Kind      string `json:"kind"` // added, changed or deleted
+	LeftOut   string `json:"leftOut,omitzero"`
+	RunsLater string `json:"runsLater,omitzero"`
+	Patch     string `json:"patch,omitzero"`
+
+	from, to *node
+	conflict string
+}
+
+// A Conflict is an edit made in the meantime, which apply would overwrite.
+type Conflict struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
+}
+
+// A Plan is what applying a draft would do.
+type Plan struct {
+	ID        string     `json:"id"`
+	Changes   []*Change  `json:"changes"`
+	Commits   []Commit   `json:"commits"`
+	Moves     []Move     `json:"refs"`
+	Staged    []string   `json:"index"`
+	Conflicts []Conflict `json:"conflicts"`
+
+	draft      *Draft
+	options    Options
+	real, tree *side
+	roots      []*os.Root
+	base       map[string]Entry
+	applied    map[string]Entry // replaces base; a zero Path means deleted
+	copied     int64            // when the copy was whole
+	byPath     map[string]*Change
+	gitFolders map[string]bool
+	git        *gitPlan
+}
+
+// Plan compares a draft, which the caller has locked, with the workspace. It changes neither.
+func (d *Draft) Plan(o Options) (_ *Plan, err error) {
+	p := &Plan{ID: d.ID, draft: d, options: o, byPath: map[string]*Change{}, gitFolders: map[string]bool{}}
+	defer func() {
+		if err != nil {
+			p.Close()
+		}
+	}()
+	if p.real, err = p.open(d.Root); err != nil {
+		return nil, err
+	}
+	if p.tree, err = p.open(d.Tree()); err != nil {
+		return nil, err
+	}
+	if err := p.loadBase(); err != nil {
+		return nil, err
+	}
+	if err := p.compareTree(); err != nil {
+		return nil, fmt.Errorf("cannot compare draft %s: %w", d.ID, err)
+	}
+	if err := p.choose(); err != nil {
+		return nil, err
+	}
+	if len(o.Paths) > 0 {
+		return p, nil
+	}
+	if err := p.planGit(); err != nil {
+		return nil, &verdict.Problem{What: "cannot read the draft's commits: " + err.Error(), Remedy: "name paths, such as `.`, to take the files alone"}
+	}
+	for _, m := range p.Moves {
+		if m.Conflict != "" {
+			p.Conflicts = append(p.Conflicts, Conflict{m.Ref, m.Conflict})
+		}
+	}
+	return p, nil
+}
+
+func (p *Plan) open(dir string) (*side, error) {
+	s, err := openSide(dir)
+	if err == nil {
+		p.roots = append(p.roots, s.root)
+	}
+	return s, err
+}
+
+// Close releases what the plan holds.
+func (p *Plan) Close() {
+	closeRoots(p.roots...)
+	_ = os.RemoveAll(p.draft.gitScratch()) // the next plan reports what stays
+}
+
+func (p *Plan) sinceCopy(info fs.FileInfo) bool { return StampOf(info).CTime > p.copied }
+
+// workedIn reports whether a ref was written below dir, which holds git folders.
+func (p *Plan) workedIn(root *os.Root, dir string) (found bool) {
+	err := walkBelow(root, dir, func(name string, info fs.FileInfo) error {
+		found = found || !info.IsDir() && (info.Name() == "HEAD" || strings.Contains(name, "/refs/")) && p.sinceCopy(info)
+		return nil
+	})
+	return found || err != nil
+}
+
+func (p *Plan) leaveOut(name, why string) {
+	p.Changes = append(p.Changes, &Change{Path: name, Kind: "changed", LeftOut: why})
+}
+
+// compareTree is the one walk. Only what it finds changed is looked up in the workspace.
+func (p *Plan) compareTree() error {
+	seen := make(map[string]bool, len(p.base))
+	err := walkBelow(p.tree.root, ".", func(name string, info fs.FileInfo) error {
+		seen[name] = true
+		if name == ".git" && p.realRepository(name) {
+			return fs.SkipDir
+		}
+		if info.Name() == ".git" && p.realRepository(name) {
+			if p.workedIn(p.tree.root, name) {
+				p.leaveOut(name, "the history of a nested repository")
+			}
+			return fs.SkipDir
+		}
+		if i := p.layerAt(name, info); i >= 0 {
+			return p.compareLayer(i, name)
+		}
+		n, err := nodeOf(p.tree.root, name, info)
+		if err != nil {
+			return err
+		}
+		return p.compare(name, n)
+	})
+	if err != nil {
+		return err
+	}
+	for name := range p.base {
+		if !seen[name] && !slices.ContainsFunc(p.draft.Layers, func(l Layer) bool { return !l.InGit && atOrBelow(name, l.Path) }) &&
+			!slices.Contains(strings.Split(name, "/"), ".git") {
+			if err := p.compare(name, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// realRepository tells one of the user's from one that an apply began, which has no configuration.
+func (p *Plan) realRepository(name string) bool {
+	top, _ := p.real.at(name)
+	config, _ := p.real.at(name + "/config")
+	return top != nil && (!top.isDir() || config != nil)
+}
+
+func atOrBelow(name, dir string) bool {
+	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+func (p *Plan) layerAt(name string, info fs.FileInfo) int {
+	return slices.IndexFunc(p.draft.Layers, func(l Layer) bool {
+		return info.IsDir() && !l.InGit && !l.Objects && (l.Path == name || l.Inode == StampOf(info).Inode)
+	})
+}
+
+// compareLayer reads overlayfs's record of a shared folder: a character device
+// stands for a deletion, and an opaque folder hides all of the real one.
+func (p *Plan) compareLayer(i int, at string) error {
+	if at != p.draft.Layers[i].Path {
+		p.leaveOut(at, "a dependency folder that was moved: install it again")
+		return fs.SkipDir
+	}
+	upper, err := p.open(p.draft.Upper(i))
+	if err != nil {
+		return err
+	}
+	replaced := map[string]bool{}
+	err = walkBelow(upper.root, ".", func(rel string, info fs.FileInfo) error {
+		name := path.Join(at, rel)
+		n, err := nodeOf(upper.root, rel, info)
+		if err != nil {
+			return err
+		}
+		if info.Mode()&fs.ModeCharDevice != 0 {
+			n = nil
+		}
+		replaced[rel] = !n.isDir() || replaced[path.Dir(rel)] || opaque(upper.root, rel)
+		if err := p.compare(name, n); err != nil || !replaced[rel] || !p.real.isFolder(name) {
+			return err
+		}
+		return walkBelow(p.real.root, name, func(below string, info fs.FileInfo) error {
+			if kept, err := upper.at(below[len(at)+1:]); err != nil {
+				return err
+			} else if kept != nil || info.Name() == p.scrap() {
+				return fs.SkipDir
+			}
+			return p.compare(below, nil)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return fs.SkipDir
+}
+
+// compare judges one path three ways: as it was, as the draft has it, and as the workspace has it.
+func (p *Plan) compare(name string, to *node) error {
+	was, known := p.base[name]
+	if known && to.still(was, was.Copy) {
+		return nil
+	}
+	from, err := p.real.at(name)
+	if err != nil {
+		return err
+	}
+	if from.equals(to) {
+		p.settle(name, from, to)
+		return nil
+	}
+	c := &Change{Path: name, Kind: "changed", from: from, to: to}
+	switch {
+	case from == nil:
+		c.Kind = "added"
+		// Between a file and a folder, an apply that was cut short leaves nothing.
+		if known && was.Mode.IsDir() == to.isDir() {
+			c.conflict = "deleted in the meantime"
+		}
+	case from.isDir() && (to.isDir() || to == nil) && (!known || was.Mode.IsDir() != to.isDir()):
+	case known && !from.still(was, was.Real):
+		c.conflict = "changed in the meantime"
+	case !known && !from.isDir() && from.stamp.CTime >= p.draft.Created.UnixNano():
+		c.conflict = "written in the meantime"
+	case !known && from.isFile() && to != nil && to.root == p.tree.root && !slices.Contains(p.draft.Hidden, name):
+		c.conflict = "not in the workspace when the draft began"
+	}
+	if to == nil {
+		c.Kind = "deleted"
+	}
+	p.Changes = append(p.Changes, c)
+	return nil
+}
+
+// choose keeps the changes that were asked for, and finds what stands in their way.
+func (p *Plan) choose() error {
+	named := p.options.Paths
+	for _, name := range named {
+		_, known := p.base[name]
+		if n, _ := p.tree.at(name); n == nil && !known && !slices.ContainsFunc(p.Changes, func(c *Change) bool { return atOrBelow(c.Path, name) }) {
+			if n, _ = p.real.at(name); n == nil {
+				return fmt.Errorf("draft %s has no %s", p.ID, name)
+			}
+		}
+	}
+	p.Changes = slices.DeleteFunc(p.Changes, func(c *Change) bool {
+		return len(named) > 0 && !slices.ContainsFunc(named, func(name string) bool {
+			return atOrBelow(c.Path, name) || c.to.isDir() && !c.from.isDir() && atOrBelow(name, c.Path)
+		})
+	})
+	slices.SortFunc(p.Changes, func(a, b *Change) int { return strings.Compare(a.Path, b.Path) })
+	for _, c := range p.Changes {
+		p.byPath[c.Path] = c
+		if c.LeftOut == "" {
+			c.LeftOut = p.whyLeftOut(c)
+		}
+		if c.to != nil && !c.to.isDir() {
+			c.RunsLater = runsLater(c.Path)
+		}
+	}
+	var errs []error
+	for _, c := range slices.Backward(p.Changes) {
+		errs = append(errs, p.fit(c))
+	}
+	for _, c := range p.Changes {
+		if c.LeftOut == "" && c.conflict != "" {
+			p.Conflicts = append(p.Conflicts, Conflict{c.Path, c.conflict})
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// fit checks that a change has a folder to go in, and that a folder which goes will be empty.
+func (p *Plan) fit(c *Change) error {
+	if c.LeftOut != "" {
+		return nil
+	}
+	dir := path.Dir(c.Path)
+	if parent := p.byPath[dir]; c.to != nil && !p.real.isFolder(dir) && (parent == nil || !parent.to.isDir()) {
+		c.conflict = "its folder was removed or replaced in the meantime"
+	}
+	if !c.from.isDir() || c.to.isDir() {
+		return nil
+	}
+	entries, err := entriesOf(p.real.root, c.Path)
+	for _, info := range entries {
+		if below := p.byPath[c.Path+"/"+info.Name()]; below == nil || below.LeftOut != "" {
+			if c.to == nil {
+				c.LeftOut = "it still holds " + info.Name()
+			} else {
+				c.conflict = "the folder still holds " + info.Name()
+			}
+			break
+		}
+	}
+	return err
+}
+
+func (p *Plan) absolute(name string) string { return filepath.Join(p.draft.Root, name) }

@@ -1,0 +1,117 @@
+package draft
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/report"
+)
+
+// maxShown is the size of the largest file whose lines are compared.
+const maxShown = 1 << 20
+
+// AddPatches gives each change its Patch, which is safe for a terminal.
+func (p *Plan) AddPatches() {
+	for _, c := range p.Changes {
+		switch {
+		case !c.from.isFile() && !c.to.isFile():
+		case slices.ContainsFunc(p.draft.Hidden, func(hidden string) bool { return atOrBelow(c.Path, hidden) }):
+			c.Patch = report.Clean(c.Path) + ": a secret, not shown\n"
+		default:
+			c.Patch = c.patch()
+		}
+	}
+}
+
+func (c *Change) patch() string {
+	var content [2][]byte
+	for i, n := range []*node{c.from, c.to} {
+		if !n.isFile() {
+			continue
+		}
+		var err error
+		if content[i], err = readRegular(n.root, n.name, maxShown); err != nil {
+			return report.Clean(c.Path+": not shown: "+err.Error()) + "\n"
+		}
+	}
+	switch before, after := content[0], content[1]; {
+	case bytes.Equal(before, after):
+		return ""
+	case c.RunsLater == "" && (bytes.IndexByte(before, 0) >= 0 || bytes.IndexByte(after, 0) >= 0):
+		return fmt.Sprintf("%s: binary, from %d to %d bytes\n", report.Clean(c.Path), len(before), len(after))
+	default:
+		return cmp.Or(report.Diff(c.Path, before, after), report.Clean(c.Path)+": differs in line endings or masked text\n")
+	}
+}
+
+func (c *Change) summary() string {
+	text := fmt.Sprintf("%-8s %s", c.Kind, c.Path)
+	switch {
+	case cmp.Or(c.to, c.from).isDir():
+		text += "/"
+	case c.to.isLink():
+		if text += " -> " + c.to.link; path.IsAbs(c.to.link) || !filepath.IsLocal(path.Join(path.Dir(c.Path), c.to.link)) {
+			text += "  (leads outside)"
+		}
+	case c.from == nil && c.to.isFile() && c.to.mode&0o111 != 0:
+		text += "  (executable)"
+	}
+	if c.from != nil && c.to != nil && !c.from.isLink() && !c.to.isLink() && c.from.mode != c.to.mode {
+		text += fmt.Sprintf("  (mode %o to %o)", c.from.mode.Perm(), c.to.mode.Perm())
+	}
+	return text + remark("runs later", c.RunsLater) + remark("left out", c.LeftOut)
+}
+
+func remark(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return "  (" + label + ": " + text + ")"
+}
+
+func shortRef(value string) string {
+	if isObjectID(value) {
+		return value[:12]
+	}
+	return cmp.Or(strings.TrimPrefix(value, symbolicRef), "none")
+}
+
+// WriteText writes the patches, if any, and then a line for each thing in the
+// plan: last, so that it is what stays on the screen.
+func (p *Plan) WriteText(w io.Writer) error {
+	var out strings.Builder
+	line := func(text string) { out.WriteString(report.Clean(text) + "\n") }
+	for _, c := range p.Changes {
+		out.WriteString(c.Patch)
+	}
+	if out.Len() > 0 {
+		line("")
+	}
+	for _, marked := range []bool{false, true} {
+		for _, c := range p.Changes {
+			if marked == (c.LeftOut != "" || c.RunsLater != "") {
+				line(c.summary())
+			}
+		}
+	}
+	for _, c := range slices.Backward(p.Commits) {
+		line("commit   " + shortRef(c.ID) + " " + c.Subject + remark("protected or runs later", strings.Join(c.Notable, ", ")))
+	}
+	for _, m := range p.Moves {
+		line("ref      " + m.Ref + ": " + shortRef(m.From) + " to " + shortRef(m.To) + remark("left out", m.LeftOut))
+	}
+	if len(p.Staged) > 0 {
+		line(fmt.Sprintf("index    entries changed: %d", len(p.Staged)))
+	}
+	for _, c := range p.Conflicts {
+		line("conflict " + c.Path + ": " + c.Why)
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}

@@ -1,0 +1,181 @@
+package draft
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toerail/internal/repo"
+	"toerail/internal/safefile"
+)
+
+// A Commit is one that the real repository gains.
+type Commit struct {
+	ID      string `json:"id"`
+	Subject string `json:"subject"`
+	// Notable are the paths in it that are protected, or run later.
+	Notable []string `json:"notable,omitzero"`
+}
+
+// pipe runs git on the real repository or on the scratch one, never on the draft's.
+func (g *gitPlan) pipe(gitDir string, in io.Reader, out io.Writer, args ...string) error {
+	program, err := g.git.Program()
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(context.Background(), program, append([]string{ //nolint:gosec // the commands are this package's
+		"--no-pager", "--no-replace-objects", "--literal-pathspecs", "--git-dir=" + gitDir,
+		"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull,
+	}, args...)...)
+	cmd.Dir, cmd.Env = g.scratch, []string{"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL="}
+	if gitDir != g.scratch {
+		cmd.Dir = g.git.Root
+		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+g.git.Root, "HOME="+g.git.Home, "XDG_CONFIG_HOME="+g.git.ConfigHome, "PATH="+g.git.Path)
+	}
+	var complaint bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = in, out, &complaint, ownGroup()
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.Join(strings.Fields(complaint.String()), " "), err.Error()))
+	}
+	return nil
+}
+
+// run gives git its input as a file, which is whole even if toerail is killed.
+func (g *gitPlan) run(gitDir, input string, args ...string) (string, error) {
+	file, err := os.CreateTemp(g.scratch, "input")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	if _, err := file.WriteAt([]byte(input), 0); err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	err = g.pipe(gitDir, file, &out, args...)
+	return out.String(), err
+}
+
+// quarantine makes the scratch repository, and copies the draft's new objects
+// into it. Nothing else comes along: no alternates, graphs or pack indexes.
+func (g *gitPlan) quarantine(d *Draft, common *os.Root) error {
+	format := cmp.Or(repo.Setting("extensions.objectformat", "", filepath.Join(g.git.CommonDir, "config")), "sha1")
+	if _, err := g.run(g.scratch, "", "init", "-q", "--bare", "--template=", "--object-format="+format); err != nil {
+		return err
+	}
+	if err := safefile.Write(filepath.Join(g.scratch, "objects/info/alternates"), []byte(filepath.Join(g.git.CommonDir, "objects")+"\n"), 0o600); err != nil {
+		return err
+	}
+	if shallow, err := safefile.Read(filepath.Join(g.git.CommonDir, "shallow"), maxGitFile); err == nil {
+		if err := safefile.Write(filepath.Join(g.scratch, "shallow"), shallow, 0o600); err != nil {
+			return err
+		}
+	}
+	for i, layer := range d.Layers {
+		if layer.Objects && (layer.Path == ".git/objects" || layer.InGit && layer.Path == "objects") {
+			upper, err := os.OpenRoot(d.Upper(i))
+			if err != nil {
+				return err
+			}
+			defer closeRoots(upper)
+			return g.copyObjects(upper, ".")
+		}
+	}
+	return g.copyObjects(common, "objects")
+}
+
+func (g *gitPlan) copyObjects(root *os.Root, dir string) error {
+	return walkBelow(root, dir, func(name string, info fs.FileInfo) error {
+		folder, file := path.Split(strings.TrimPrefix(name, dir+"/"))
+		loose := len(folder) == 3 && isObjectID(folder[:2]+file)
+		if !info.Mode().IsRegular() || !loose && (folder != "pack/" || path.Ext(file) != ".pack") {
+			return nil
+		}
+		if _, err := os.Lstat(filepath.Join(g.git.CommonDir, "objects", folder, file)); err == nil {
+			return nil
+		}
+		from, err := openRegular(root, name)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = from.Close() }()
+		if !loose {
+			return g.pipe(g.scratch, from, nil, "index-pack", "--stdin")
+		}
+		target := filepath.Join(g.scratch, "objects", folder, file)
+		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+			return err
+		}
+		to, err := os.Create(target) //nolint:gosec // the name is an object's
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(to, from)
+		return errors.Join(err, to.Close())
+	})
+}
+
+// beyond lists revisions for git: the tips, less what the real refs hold.
+func (g *gitPlan) beyond(tips []string) string {
+	tips = slices.Clone(tips)
+	for _, value := range g.real.refs {
+		if isObjectID(value) {
+			tips = append(tips, "^"+value)
+		}
+	}
+	return strings.Join(tips, "\n") + "\n"
+}
+
+// fetch does what a fetch with fsckObjects does: it names each object anew by
+// its content, checks its form, and checks that nothing it leads to is missing.
+func (g *gitPlan) fetch(tips []string) error {
+	if len(tips) == 0 {
+		return nil
+	}
+	pack, err := os.CreateTemp(g.scratch, "new")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pack.Close() }()
+	if err := g.pipe(g.scratch, strings.NewReader(g.beyond(tips)), pack, "pack-objects", "-q", "--revs", "--stdout"); err != nil {
+		return err
+	}
+	if _, err := pack.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	if err := g.pipe(g.git.GitDir, pack, nil, "index-pack", "--strict", "--stdin"); err != nil {
+		return err
+	}
+	_, err = g.run(g.git.GitDir, g.beyond(tips), "rev-list", "--objects", "--quiet", "--stdin")
+	return err
+}
+
+// listCommits also looks at each commit's paths: a commit can hold what the
+// files do not, and a later checkout would bring it out.
+func (p *Plan) listCommits() error {
+	g := p.git
+	out, err := g.run(g.scratch, g.beyond(g.tips(p.Moves)), "log", "--stdin", "-z", "--format=/%H %s", "--name-only", "--no-renames", "-c")
+	if err != nil {
+		return err
+	}
+	for field := range strings.SplitSeq(out, "\x00") {
+		field = strings.TrimPrefix(field, "\n")
+		if header, ok := strings.CutPrefix(field, "/"); ok {
+			id, subject, _ := strings.Cut(header, " ")
+			p.Commits = append(p.Commits, Commit{ID: id, Subject: subject})
+		} else if field != "" && len(p.Commits) > 0 && (runsLater(field) != "" || p.protected(field)) {
+			last := &p.Commits[len(p.Commits)-1]
+			last.Notable = append(last.Notable, field)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,203 @@
+package draft
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"toerail/internal/repo"
+	"toerail/internal/safefile"
+)
+
+const (
+	symbolicRef = "ref: "
+	intentToAdd = "intent" // in place of an index entry's mode
+	maxGitFile  = 512 << 20
+)
+
+// gitState is what git status depends on, besides the files.
+type gitState struct {
+	refs  map[string]string // HEAD too
+	index map[string]string // a line "MODE ID STAGE" for each stage
+}
+
+func (d *Draft) gitBase() string { return filepath.Join(d.Dir, "git-base") }
+
+func (d *Draft) gitScratch() string { return filepath.Join(d.Dir, "git-scratch") }
+
+// recordGit notes the refs and the index of a new draft. A repository that
+// cannot be read can still be worked on, and its files applied by name.
+func (d *Draft) recordGit() error {
+	if r, ok := repo.Open(d.Root); !ok || !r.Verified() {
+		return nil
+	}
+	if d.rebaseGit() != nil {
+		return os.MkdirAll(d.gitBase(), 0o700)
+	}
+	return nil
+}
+
+// rebaseGit makes the draft's refs and index those that changes are reckoned from.
+func (d *Draft) rebaseGit() error {
+	own, common, err := d.openGit()
+	if err != nil {
+		return err
+	}
+	defer closeRoots(own, common)
+	refs, err := refsIn(own, common)
+	if err != nil {
+		return err
+	}
+	var packed strings.Builder
+	for name, value := range refs {
+		packed.WriteString(value + " " + name + "\n")
+	}
+	if err := copyIndex(own, d.gitBase()); err != nil {
+		return err
+	}
+	return safefile.Write(filepath.Join(d.gitBase(), "packed-refs"), []byte(packed.String()), 0o600)
+}
+
+// openGit opens the draft's git folders. They are found by the real ones,
+// since what the draft says of them may lead anywhere.
+func (d *Draft) openGit() (own, common *os.Root, err error) {
+	r, _ := repo.Open(d.Root)
+	open := func(dir string) (*os.Root, error) {
+		top, copied := d.Root, d.Tree()
+		if d.GitDir != "" {
+			top, copied = d.GitDir, d.GitCopy()
+		}
+		rel, err := filepath.Rel(top, dir)
+		if err != nil {
+			return nil, err
+		}
+		s, err := openSide(copied)
+		if err != nil {
+			return nil, err
+		}
+		defer closeRoots(s.root)
+		if !filepath.IsLocal(rel) || !s.isFolder(filepath.ToSlash(rel)) {
+			return nil, errors.New("the draft's git folder is gone")
+		}
+		return s.root.OpenRoot(rel)
+	}
+	if own, err = open(r.GitDir); err != nil {
+		return nil, nil, err
+	}
+	if common, err = open(r.CommonDir); err != nil {
+		closeRoots(own)
+	}
+	return own, common, err
+}
+
+func closeRoots(roots ...*os.Root) {
+	for _, root := range roots {
+		_ = root.Close()
+	}
+}
+
+func isObjectID(text string) bool {
+	_, err := hex.DecodeString(text)
+	return err == nil && (len(text) == 40 || len(text) == 64)
+}
+
+// refsIn reads the files, as git would not do without its configuration.
+func refsIn(own, common *os.Root) (map[string]string, error) {
+	refs := map[string]string{}
+	set := func(name, value string) error {
+		if !isObjectID(value) && !strings.HasPrefix(value, symbolicRef+"refs/") || strings.ContainsAny(name+value, "\x00\n") {
+			return fmt.Errorf("git's ref %q is damaged", name)
+		}
+		refs[name] = value
+		return nil
+	}
+	packed, err := readRegular(common, "packed-refs", maxGitFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for line := range strings.Lines(string(packed)) {
+		if cut := strings.LastIndexByte(line, ' '); cut > 0 && line[0] != '#' {
+			if err := set(strings.TrimSpace(line[cut:]), line[:cut]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	loose := func(root *os.Root, name string) error {
+		value, err := readRegular(root, name, 4096)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return set(name, strings.TrimSpace(string(value)))
+	}
+	err = walkBelow(common, "refs", func(name string, info fs.FileInfo) error {
+		if !info.Mode().IsRegular() || strings.HasSuffix(name, ".lock") || info.Size() == 0 {
+			return nil
+		}
+		return loose(common, name)
+	})
+	return refs, errors.Join(err, loose(own, "HEAD"))
+}
+
+// copyIndex copies the index, with the parts of a split one, to a folder of ours.
+func copyIndex(from *os.Root, dir string) error {
+	shared, _ := fs.Glob(from.FS(), "sharedindex.*") // the pattern is valid
+	for _, name := range append(shared, "index") {
+		content, err := readRegular(from, name, maxGitFile)
+		if err == nil {
+			err = safefile.Write(filepath.Join(dir, name), content, 0o600)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *gitPlan) stateAt(gitDir, commonDir, label string) (gitState, error) {
+	own, err := os.OpenRoot(gitDir)
+	if err != nil {
+		return gitState{}, err
+	}
+	defer closeRoots(own)
+	common, err := os.OpenRoot(commonDir)
+	if err != nil {
+		return gitState{}, err
+	}
+	defer closeRoots(common)
+	return g.stateOf(own, common, label)
+}
+
+func (g *gitPlan) stateOf(own, common *os.Root, label string) (s gitState, err error) {
+	if _, err := common.Lstat("reftable"); err == nil {
+		return s, errors.New("refs in the reftable format cannot be read")
+	}
+	if s.refs, err = refsIn(own, common); err != nil {
+		return s, err
+	}
+	if s.refs["HEAD"] == "" {
+		return s, errors.New("git's HEAD is missing")
+	}
+	dir := filepath.Join(g.scratch, label)
+	if err := copyIndex(own, dir); err != nil {
+		return s, err
+	}
+	index, err := repo.Repo{GitDir: dir, CommonDir: g.git.CommonDir}.Index()
+	if err != nil {
+		return s, err
+	}
+	s.index = map[string]string{}
+	for path, e := range index.Under("") {
+		if e.IntentToAdd {
+			s.index[path] = fmt.Sprintf("%s %x 0\n", intentToAdd, e.ID)
+		} else {
+			s.index[path] += fmt.Sprintf("%o %x %d\n", e.Mode, e.ID, e.Stage)
+		}
+	}
+	return s, nil
+}
