@@ -25,6 +25,7 @@ type subject struct {
 var subjects = []subject{
 	{"start", 100, measureStart},
 	{"large", 30, measureLarge},
+	{"draft", 5, measureDraft},
 	{"build", 7, measureBuild},
 	{"files", 15, measureFiles},
 	{"install", 7, measureInstall},

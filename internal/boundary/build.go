@@ -21,6 +21,7 @@ type Request struct {
 	Workspace Workspace
 	Program   string // as typed: a name on PATH, or a path
 	Needs     Needs
+	Draft     bool // the workspace is a draft
 }
 
 type builder struct {

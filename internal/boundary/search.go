@@ -36,10 +36,12 @@ type area struct {
 func (b *builder) search() error {
 	secrets := b.newSecrets()
 	for _, a := range b.areas() {
-		hits, err := scan.Find(scan.Query{
-			Root: a.root, Key: a.key(), Match: a.match, Enter: a.enter,
-			CacheDir: filepath.Join(b.Workspace.CacheDir(b.Host.Dirs), "scan"),
-		})
+		query := scan.Query{Root: a.root, Key: a.key(), Match: a.match, Enter: a.enter}
+		// An overlay's folder keeps its times when the one beneath it gains a file.
+		if !b.Draft || !pattern.Within(a.root, b.Workspace.Root) {
+			query.CacheDir = filepath.Join(b.Workspace.CacheDir(b.Host.Dirs), "scan")
+		}
+		hits, err := scan.Find(query)
 		if err != nil {
 			return &verdict.Problem{What: "cannot search for files to protect: " + err.Error(), Remedy: "make that folder readable, or deny it"}
 		}

@@ -33,9 +33,6 @@ type Manifest struct {
 	Root    string // the real workspace
 	GitDir  string // its git folder, if that lies outside Root
 
-	Head string            // "ref: refs/heads/main" or a commit; empty without a repository
-	Refs map[string]string // full name to object
-
 	Layers []Layer
 	Hidden []string // what was left out as secret, relative to Root
 }

@@ -146,7 +146,9 @@ func (d *Draft) finish(entries []Entry) error {
 	if err := os.WriteFile(filepath.Join(d.Dir, "base"), base.Bytes(), 0o600); err != nil {
 		return err
 	}
-	//RECORDGIT
+	if err := d.recordGit(); err != nil {
+		return err
+	}
 	manifest, err := json.Marshal(d.Manifest)
 	if err != nil {
 		return err

@@ -132,7 +132,7 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, 
 	if err != nil {
 		return sandbox.Job{}, err
 	}
-	request := boundary.Request{Host: host, Policy: policy, Workspace: here.Workspace, Program: start.Argv[0], Needs: needs}
+	request := boundary.Request{Host: host, Policy: policy, Workspace: here.Workspace, Program: start.Argv[0], Needs: needs, Draft: inDraft}
 	network, err := withHosts(policy.Sandbox.Network, start.Needs.Hosts)
 	if err != nil {
 		return sandbox.Job{}, err
