@@ -68,7 +68,12 @@ func (d *Draft) mountLayer(i int) error {
 	}
 	whole := d.Upper(i) + ".whole"
 	if _, err := os.Lstat(whole); err != nil {
-		options := fmt.Sprintf("userxattr,lowerdir=%s,upperdir=%s,workdir=%s", at[1], at[2], at[3])
+		// Unless it is volatile, unmounting flushes the whole file system. It then
+		// leaves a mark that would refuse the next mount.
+		if err := os.RemoveAll(at[3].String() + "/work"); err != nil {
+			return err
+		}
+		options := fmt.Sprintf("userxattr,volatile,lowerdir=%s,upperdir=%s,workdir=%s", at[1], at[2], at[3])
 		refusal := unix.Mount("overlay", at[0].String(), "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
 		if refusal == nil {
 			return nil
