@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -132,11 +133,8 @@ func (p *Plan) compareTree() error {
 	seen := make(map[string]bool, len(p.base))
 	err := walkBelow(p.tree.root, ".", func(name string, info fs.FileInfo) error {
 		seen[name] = true
-		if name == ".git" && p.realRepository(name) {
-			return fs.SkipDir
-		}
 		if info.Name() == ".git" && p.realRepository(name) {
-			if p.workedIn(p.tree.root, name) {
+			if name != ".git" && p.workedIn(p.tree.root, name) {
 				p.leaveOut(name, "the history of a nested repository")
 			}
 			return fs.SkipDir
@@ -192,7 +190,26 @@ func (p *Plan) compareLayer(i int, at string) error {
 	if err != nil {
 		return err
 	}
+	dropMissing := func(dir string) error {
+		if !p.real.isFolder(dir) {
+			return nil
+		}
+		return walkBelow(p.real.root, dir, func(name string, info fs.FileInfo) error {
+			if kept, err := upper.at(name[len(at)+1:]); err != nil {
+				return err
+			} else if kept != nil || info.Name() == p.scrap() {
+				return fs.SkipDir
+			}
+			return p.compare(name, nil)
+		})
+	}
 	replaced := map[string]bool{}
+	if _, err := os.Lstat(p.draft.Upper(i) + ".whole"); err == nil { // a copy, for want of an overlay
+		replaced["."] = true
+		if err := dropMissing(at); err != nil {
+			return err
+		}
+	}
 	err = walkBelow(upper.root, ".", func(rel string, info fs.FileInfo) error {
 		name := path.Join(at, rel)
 		n, err := nodeOf(upper.root, rel, info)
@@ -203,22 +220,12 @@ func (p *Plan) compareLayer(i int, at string) error {
 			n = nil
 		}
 		replaced[rel] = !n.isDir() || replaced[path.Dir(rel)] || opaque(upper.root, rel)
-		if err := p.compare(name, n); err != nil || !replaced[rel] || !p.real.isFolder(name) {
+		if err := p.compare(name, n); err != nil || !replaced[rel] {
 			return err
 		}
-		return walkBelow(p.real.root, name, func(below string, info fs.FileInfo) error {
-			if kept, err := upper.at(below[len(at)+1:]); err != nil {
-				return err
-			} else if kept != nil || info.Name() == p.scrap() {
-				return fs.SkipDir
-			}
-			return p.compare(below, nil)
-		})
+		return dropMissing(name)
 	})
-	if err != nil {
-		return err
-	}
-	return fs.SkipDir
+	return cmp.Or(err, fs.SkipDir)
 }
 
 // compare judges one path three ways: as it was, as the draft has it, and as the workspace has it.

@@ -20,7 +20,7 @@ const maxShown = 1 << 20
 func (p *Plan) AddPatches() {
 	for _, c := range p.Changes {
 		switch {
-		case !c.from.isFile() && !c.to.isFile():
+		case !c.from.isFile() && !c.to.isFile(), c.LeftOut == whyGit && path.Ext(c.Path) == ".sample":
 		case slices.ContainsFunc(p.draft.Hidden, func(hidden string) bool { return atOrBelow(c.Path, hidden) }):
 			c.Patch = report.Clean(c.Path) + ": a secret, not shown\n"
 		default:

@@ -161,6 +161,11 @@ func (p *Plan) noteUncarried(own *os.Root) {
 			p.leaveOut(".git/"+name, "an unfinished merge or rebase")
 		}
 	}
+	for i, layer := range p.draft.Layers {
+		if written, _ := os.ReadDir(p.draft.Upper(i)); layer.Objects && strings.HasSuffix(layer.Path, "lfs/objects") && len(written) > 0 {
+			p.leaveOut(layer.Path, "Git LFS's store")
+		}
+	}
 	if p.workedIn(own, "modules") {
 		p.leaveOut(".git/modules", "the history of submodules")
 	}
