@@ -5,6 +5,7 @@ import (
 	"math"
 	"net"
 	"net/netip"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/yamux"
@@ -13,10 +14,25 @@ import (
 	"toerail/internal/sandbox"
 )
 
-const namePatience = 30 * time.Second
+const (
+	namePatience = 30 * time.Second
+	lingerTime   = 2 * time.Second
+)
+
+// carried counts the connections that carry holds.
+var carried atomic.Int32
+
+// linger gives what an ended command sent last the time to arrive.
+func linger() {
+	for end := time.Now().Add(lingerTime); carried.Load() > 0 && time.Now().Before(end); {
+		time.Sleep(5 * time.Millisecond)
+	}
+}
 
 // carry takes a client's connection to the other side of the channel.
 func carry(session *yamux.Session, client net.Conn, want string) {
+	carried.Add(1)
+	defer carried.Add(-1)
 	l, err := openLink(session, want)
 	if err != nil {
 		proxy.Reset(client)

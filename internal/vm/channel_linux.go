@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"net"
+	"os"
 	"time"
 
 	"github.com/hashicorp/yamux"
@@ -40,6 +41,8 @@ type job struct {
 	UID, GID  int
 	Umask     int
 	Now       time.Time
+	Hostname  string
+	OpenFiles unix.Rlimit
 
 	Terminal [3]bool // which standard streams are the terminal
 	Mode     unix.Termios
@@ -62,6 +65,15 @@ func convert[To, From string | []byte](list []From) []To {
 		out[i] = To(item)
 	}
 	return out
+}
+
+// newChannel returns both ends. They do not block, or closing ours would not end a read from a hung guest.
+func newChannel() (ours, theirs *os.File, err error) {
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	return os.NewFile(uintptr(pair[0]), "channel"), os.NewFile(uintptr(pair[1]), "channel"), nil
 }
 
 // channelConfig pings the peer and waits this long for it, or for ever at zero.

@@ -57,6 +57,7 @@ func runGuest() error {
 		report.Error(g.streams[streamErrors], err)
 	}
 	unix.Sync()
+	linger()
 	for _, stream := range g.streams[streamOutput:] {
 		_ = stream.Close()
 	}
@@ -93,7 +94,9 @@ func (g *guest) connect() error {
 
 func (g *guest) setUp() error {
 	now := unix.NsecToTimeval(g.Now.UnixNano())
-	if err := unix.Settimeofday(&now); err != nil {
+	const mostFiles = 1 << 20 // a new kernel's fs.nr_open
+	files := unix.Rlimit{Cur: min(g.OpenFiles.Cur, mostFiles), Max: min(g.OpenFiles.Max, mostFiles)}
+	if err := errors.Join(unix.Settimeofday(&now), unix.Sethostname([]byte(g.Hostname)), unix.Setrlimit(unix.RLIMIT_NOFILE, &files)); err != nil {
 		return err
 	}
 	if len(g.Routes) > 0 {

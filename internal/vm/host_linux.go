@@ -61,11 +61,10 @@ func runHost(argv []string) (int, error) {
 	if h.Machine.KVM = KVMUsable(); !h.Machine.KVM {
 		report.Say(os.Stderr, EmulationNotice)
 	}
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	channel, theirs, err := newChannel()
 	if err != nil {
 		return sandbox.ExitSetup, err
 	}
-	channel, theirs := os.NewFile(uintptr(pair[0]), "channel"), os.NewFile(uintptr(pair[1]), "channel")
 	qemu, console := h.Machine.Command(theirs)
 	h.console = console
 	if err := errors.Join(startWithoutProc(qemu), theirs.Close()); err != nil {
@@ -160,6 +159,8 @@ func (h *host) describe(argv []string) (j job, tty *os.File, err error) {
 		UID: os.Getuid(), GID: os.Getgid(), Umask: unix.Umask(0o077), Now: time.Now(),
 		Routes: h.Routes, Inbox: h.Inbox,
 	}
+	j.Hostname, _ = os.Hostname()
+	err = errors.Join(err, unix.Getrlimit(unix.RLIMIT_NOFILE, &j.OpenFiles))
 	for fd, file := range []*os.File{os.Stdin, os.Stdout, os.Stderr} {
 		if mode, err := unix.IoctlGetTermios(fd, unix.TCGETS); err == nil {
 			j.Terminal[fd], j.Mode, j.Size, tty = true, *mode, sizeOf(file), file
