@@ -30,7 +30,7 @@ func fakeModule(depends string) []byte {
 	object[20], object[40], object[58], object[60], object[62] = 1, header, section, 2, 1
 	info := object[header+section:]
 	info[0], info[4], info[24], info[32] = 1, 3, byte(len(object)), byte(len(text))
-	return append(object, text...)
+	return slices.Concat(object, []byte(text))
 }
 
 func packed[W io.WriteCloser](t *testing.T, data []byte, open func(io.Writer) (W, error)) []byte {
@@ -186,6 +186,14 @@ func TestQEMUArguments(t *testing.T) {
 	machine.KVM = true
 	if args := machine.arguments(1); !slices.Contains(args, "kvm") || strings.Contains(strings.Join(args, " "), "tsc_early") {
 		t.Errorf("with KVM: %q", args)
+	}
+}
+
+func TestKVMNeedsTheProcessorsHelp(t *testing.T) {
+	for flags, want := range map[string]bool{"fpu vmx sse": true, "fpu svm": true, "fpu hypervisor": false} {
+		if got := virtualises("flags\t: " + flags + "\n"); got != want {
+			t.Errorf("%s: got %v", flags, got)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,7 +48,18 @@ func FindQEMU() (string, error) {
 // KVMUsable reports whether this process may use KVM.
 func KVMUsable() bool {
 	device, err := os.OpenFile("/dev/kvm", os.O_RDWR, 0)
-	return err == nil && device.Close() == nil
+	if err != nil || device.Close() != nil {
+		return false
+	}
+	cpuinfo, _ := os.ReadFile("/proc/cpuinfo")
+	return virtualises(string(cpuinfo))
+}
+
+// virtualises reads the processor's flags. Without these, a /dev/kvm is one such
+// as PVM's, on which a distribution's kernel hangs in silence.
+func virtualises(cpuinfo string) bool {
+	words := strings.Fields(cpuinfo)
+	return slices.Contains(words, "vmx") || slices.Contains(words, "svm")
 }
 
 // Command prepares QEMU, with the guest's port joined to the socket channel.
