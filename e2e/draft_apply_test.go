@@ -136,12 +136,13 @@ func TestAKilledApplyIsFinishedByTheNext(t *testing.T) {
 }
 
 func TestDraftReviewAndDiscard(t *testing.T) {
-	f, _ := drafted(t, "", `printf 'x\033[2J\n' | tee a $'e\033[2J' >Makefile; echo {} >package.json; git add -A; git commit -qm $'S\033[2J'`)
-	out := wantDraft(t, f, 0, "diff", "-a\n", "Makefile  (runs later", "package.json  (runs later: package scripts)", "runs later: Makefile, package.json")
-	if strings.Contains(out, "\x1b") {
+	f, _ := drafted(t, "", `printf 'x\033[2J\n' | tee a $'e\033[2J' >Makefile; echo {} >package.json; git add -A; git commit -qm $'S\033[2J'
+echo >$'\xff\xc2\x9b'; git update-index --add --cacheinfo 100644,$(git rev-parse :b),.envrc`)
+	out := wantDraft(t, f, 0, "diff", "-a\n", "Makefile  (runs later", "package.json  (runs later: package scripts)", "runs later: Makefile, package.json", "(protected: .envrc)")
+	out += wantDraft(t, f, 0, "diff --format json", `"package scripts"`)
+	if strings.ContainsAny(out, "\x1b\u009b") {
 		t.Fatalf("%q", out)
 	}
-	wantDraft(t, f, 0, "diff --format json", `"package scripts"`)
 	var drafts []struct{ ID string }
 	if err := json.Unmarshal([]byte(wantDraft(t, f, 0, "list --format json")), &drafts); err != nil || len(drafts) != 1 {
 		t.Fatal(drafts, err)

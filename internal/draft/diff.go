@@ -107,7 +107,8 @@ func (p *Plan) WriteText(w io.Writer) error {
 		line("ref      " + m.Ref + ": " + shortRef(m.From) + " to " + shortRef(m.To) + remark("left out", m.LeftOut))
 	}
 	if len(p.Staged) > 0 {
-		line(fmt.Sprintf("index    entries changed: %d", len(p.Staged)))
+		protected := slices.DeleteFunc(slices.Clone(p.Staged), func(name string) bool { return !p.protected(name) })
+		line(fmt.Sprintf("index    entries changed: %d", len(p.Staged)) + remark("protected", strings.Join(protected, ", ")))
 	}
 	for _, c := range p.Conflicts {
 		line("conflict " + c.Path + ": " + c.Why)
