@@ -29,7 +29,8 @@ const (
 
 // Stage runs the stage that args name, and returns its exit code.
 func Stage(args []string) int {
-	code, err := sandbox.ExitSetup, error(nil)
+	var err error
+	code := sandbox.ExitSetup
 	if args[0] == GuestCommand {
 		err = runGuest()
 	} else {

@@ -1,3 +1,5 @@
+// Package vm runs a command in a QEMU microVM. A host stage inside the boundary
+// starts QEMU, and this same binary is the guest's init.
 package vm
 
 import "toerail/internal/boundary"
