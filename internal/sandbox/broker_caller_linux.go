@@ -60,13 +60,13 @@ func (b *broker) read(n *notification) (*call, bool) {
 	}
 	var found bool
 	c.path, found = b.text(c.tid, n.args[t.path])
-	switch {
-	case t.op == opOpenHow:
+	switch t.op {
+	case opOpenHow:
 		how := b.peek(c.tid, c.rest[0], int(min(c.rest[1], unix.PathMax)))
 		if ok = uint64(len(how)) == c.rest[1] && len(how) >= unix.SizeofOpenHow && len(bytes.TrimRight(how, "\x00")) <= unix.SizeofOpenHow; ok {
 			c.flags, c.mode, c.resolve = binary.NativeEndian.Uint64(how), binary.NativeEndian.Uint64(how[8:]), binary.NativeEndian.Uint64(how[16:])
 		}
-	case t.op == opOpen:
+	case opOpen:
 		if t.flags == none { // creat
 			c.flags = unix.O_CREAT | unix.O_WRONLY | unix.O_TRUNC
 		}
@@ -143,8 +143,8 @@ func (b *broker) descriptor(tid, fd int) (int, error) {
 		name = "/fd/" + strconv.Itoa(fd)
 	}
 	own, err := unix.Openat(b.proc, strconv.Itoa(tid)+name, unix.O_PATH|unix.O_CLOEXEC, 0)
-	if group, ok := 0, false; errors.Is(err, unix.EACCES) { // a process that is not dumpable
-		if group, ok = b.status(tid, "Tgid", 10); ok {
+	if errors.Is(err, unix.EACCES) { // a process that is not dumpable
+		if group, ok := b.status(tid, "Tgid", 10); ok {
 			if process, err := unix.PidfdOpen(group, 0); err == nil {
 				defer closeFD(process)
 				return unix.PidfdGetfd(process, fd, 0)

@@ -216,7 +216,7 @@ func (b *broker) handle(n *notification) reply {
 	if c.op == opRename || c.op == opSymlink || boundary.GitName(path.Base(c.path)) {
 		how = unix.LOCK_EX
 	}
-	for errors.Is(unix.Flock(b.lock, how), unix.EINTR) { //nolint:revive // the call is the loop's work
+	for errors.Is(unix.Flock(b.lock, how), unix.EINTR) {
 	}
 	defer unix.Flock(b.lock, unix.LOCK_UN) //nolint:errcheck // there may be no lock file
 	switch c.op {

@@ -77,10 +77,8 @@ func (b *broker) open(c *call) reply {
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	name, tmpfile := c.path, c.flags&tmpfileFlag != 0
 	if tmpfile && name != "" {
-		if e, ok := b.find(c, c.dir, name, false); ok {
-			if e.close(); e.kind == fs.ModeSymlink && c.flags&unix.O_NOFOLLOW != 0 && !strings.HasSuffix(name, "/") {
-				return reply{}
-			}
+		if c.flags&unix.O_NOFOLLOW != 0 && b.endsInLink(c) {
+			return reply{}
 		}
 		name += "/."
 	} else if strings.HasSuffix(name, "/") || c.op == opTruncate && int64(c.rest[0]) < 0 {
@@ -132,6 +130,14 @@ func (b *broker) open(c *call) reply {
 		_ = unix.Unlinkat(e.dir, e.name, 0) // a caller with no descriptor left makes no file
 	}
 	return given
+}
+
+func (b *broker) endsInLink(c *call) bool {
+	e, ok := b.find(c, c.dir, c.path, false)
+	if ok {
+		e.close()
+	}
+	return e.kind == fs.ModeSymlink && !strings.HasSuffix(c.path, "/")
 }
 
 // openEntry never waits: the broker serves everyone.
