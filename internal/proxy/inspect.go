@@ -57,9 +57,9 @@ func (s *session) firstLine() (line, held string, err error) {
 		if end := bytes.IndexByte(part, '\n'); end >= 0 {
 			part = part[:end+1]
 		}
-		held = string(part)
+		held += string(part)
 		_, _ = s.in.Discard(len(part))
-		for _, c := range []byte(held) {
+		for _, c := range []byte(held[len(held)-len(part):]) {
 			blank := c == ' ' || '\t' <= c && c <= '\r'
 			if blank && len(seen) == 0 {
 				continue
@@ -77,9 +77,15 @@ func (s *session) firstLine() (line, held string, err error) {
 			s.http = err != nil
 			return "", held, err
 		}
+		// Blank lines wait for what came with them: a server that hung up on
+		// them would end the stream before a refusal could be said.
+		if len(seen) == 0 && s.in.Buffered() > 0 {
+			continue
+		}
 		if err := s.send(held); err != nil {
 			return "", "", err
 		}
+		held = ""
 	}
 }
 
