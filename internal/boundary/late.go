@@ -9,6 +9,7 @@ import (
 	"toerail/internal/pattern"
 	"toerail/internal/secret"
 	"toerail/internal/settings"
+	"toerail/internal/xdg"
 )
 
 // Concealed is the incident of a secret that came from outside during the run
@@ -22,7 +23,13 @@ type Late struct {
 	Open    []string   // sorted: opened by name, which beats globs and defaults
 	Singles []string   // files shown by themselves, whose mounts would go stale
 	Tracked []GitStamp // hidden files that git tracks
+	// Beneath is, in a run on a draft, the host's folder in which the real side of
+	// each overlay is mounted, under its whole path. An overlay passes on no events from there.
+	Beneath string
 }
+
+// Beneath is the place of Late.Beneath.
+func Beneath(dirs xdg.Dirs) string { return filepath.Join(dirs.OwnState(), "beneath") }
 
 // LateArea is a folder of the host's in which something may have to be hidden.
 type LateArea struct {
@@ -67,6 +74,9 @@ func (a *LateArea) Enters(dir string) bool {
 // late is called once all steps are known.
 func (b *builder) late() Late {
 	l := Late{Hidden: b.lateHidden(), Tracked: b.gitStamps()}
+	if b.Draft {
+		l.Beneath = b.Real(Beneath(b.Host.Dirs))
+	}
 	for path := range b.granted {
 		l.Open = append(l.Open, path)
 	}
