@@ -58,6 +58,7 @@ func runCommand() *cobra.Command {
 	f.StringVar(&o.Continue, "continue", "", "work on the newest draft again, or with --continue=`ID` on that one")
 	f.Lookup("continue").NoOptDefVal = launch.NewestDraft
 	f.BoolVar(&o.VM, "vm", false, "work on a draft, in a virtual machine with its own kernel")
+	f.BoolVar(&o.Docker, "docker", false, "as --vm, with a private Docker daemon in the guest")
 	f.StringVar(&o.Kernel, "kernel", "", "with --vm, boot the kernel `IMAGE`")
 	f.IntVar(&o.CPUs, "cpus", 0, "with --vm, give the guest `N` processors")
 	f.Bool(vmInPlace, false, "as --vm, but on the workspace itself")
@@ -76,6 +77,7 @@ const vmInPlace = "vm-in-place"
 // readPlace settles where the command works.
 func readPlace(cmd *cobra.Command, o *launch.Options) error {
 	given := cmd.Flags().Changed
+	o.VM = o.VM || o.Docker
 	o.Draft = o.Draft || o.VM || o.Continue != ""
 	o.VM = o.VM || given(vmInPlace)
 	switch {

@@ -38,7 +38,7 @@ type Options struct {
 	Control                           *os.File // srt's --control-fd
 	Draft                             bool
 	Continue                          string // a draft's id, or NewestDraft
-	VM                                bool
+	VM, Docker                        bool
 	Kernel                            string
 	CPUs                              int
 }

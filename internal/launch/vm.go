@@ -26,30 +26,40 @@ func newVMJob(o Options, here Place, policy *settings.Policy, start agent.Launch
 	if err != nil {
 		return sandbox.Job{}, err
 	}
-	image, err := vm.Prepare(filepath.Join(here.Options.Dirs.OwnCache(), "vm"), o.Kernel, binary)
+	var docker *vm.Docker
+	if o.Docker {
+		if docker, err = vm.FindDocker(os.Getenv("PATH")); err != nil {
+			return sandbox.Job{}, err
+		}
+	}
+	image, err := vm.Prepare(filepath.Join(here.Options.Dirs.OwnCache(), "vm"), o.Kernel, binary, o.Docker)
 	if err != nil {
 		return sandbox.Job{}, err
 	}
 	inside := vm.Image{Kernel: boundary.RunDir + "/kernel", Initrd: boundary.RunDir + "/initrd"}
-	spec, err := vmSpec(o, policy, start, vm.Machine{QEMU: qemu, Image: inside, CPUs: o.CPUs, Memory: o.Limits.Memory})
+	spec, err := vmSpec(o, policy, start, docker, vm.Machine{QEMU: qemu, Image: inside, CPUs: o.CPUs, Memory: o.Limits.Memory})
 	if err != nil {
 		return sandbox.Job{}, err
 	}
 	start.Needs.Files = append(start.Needs.Files, boundary.File{Path: vm.SpecPath, Content: spec})
 	start.Needs.Shares = append(start.Needs.Shares, boundary.Share{Source: binary, Target: agent.InsideBinary},
 		boundary.Share{Source: image.Kernel, Target: inside.Kernel}, boundary.Share{Source: image.Initrd, Target: inside.Initrd})
+	if o.Docker {
+		start.Needs.Shares = append(start.Needs.Shares, boundary.Share{Source: image.DockerModules, Target: vm.DockerModulesPath})
+		start.Needs.SetEnv = slices.Concat(start.Needs.SetEnv, vm.DockerEnv())
+	}
 	o.Limits.Memory = 0 // the guest's size is the bound
 	job, err := newJob(o, here, policy, start, refused)
 	job.Argv = slices.Concat([]string{agent.InsideBinary, vm.HostCommand}, job.Argv)
 	return job, err
 }
 
-func vmSpec(o Options, policy *settings.Policy, start agent.Launch, machine vm.Machine) ([]byte, error) {
+func vmSpec(o Options, policy *settings.Policy, start agent.Launch, docker *vm.Docker, machine vm.Machine) ([]byte, error) {
 	network, err := withHosts(policy.Sandbox.Network, start.Needs.Hosts)
 	if err != nil {
 		return nil, err
 	}
-	spec := vm.Spec{Machine: machine, Inbox: hook.InboxPath}
+	spec := vm.Spec{Machine: machine, Inbox: hook.InboxPath, Sockets: sandbox.GuestSockets(policy.Sandbox), Docker: docker}
 	if spec.Routes, err = sandbox.GuestRoutes(network); err != nil {
 		return nil, err
 	}

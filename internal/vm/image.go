@@ -15,19 +15,22 @@ import (
 // imageFormat is part of every name in the cache, so no version reads another's files.
 const imageFormat = "v1"
 
-// An Image is a prepared guest: the paths of two files.
-type Image struct{ Kernel, Initrd string }
+// An Image is a prepared guest: the paths of its files.
+type Image struct {
+	Kernel, Initrd string
+	DockerModules  string // made only on request
+}
 
 // Prepare returns the guest made of a kernel, or of the distribution's if that
 // is "", with program as its init. It is built in cache unless it is there.
-func Prepare(cache, kernel, program string) (Image, error) {
+func Prepare(cache, kernel, program string, docker bool) (Image, error) {
 	if kernel == "" {
-		return prepareInstalled("/", cache, program)
+		return prepareInstalled("/", cache, program, docker)
 	}
-	return prepareKernel(cache, kernel, program)
+	return prepareKernel(cache, kernel, program, docker)
 }
 
-func prepareKernel(cache, path, program string) (Image, error) {
+func prepareKernel(cache, path, program string, docker bool) (Image, error) {
 	k, err := kernelAt(path)
 	if err != nil {
 		return Image{}, err
@@ -35,11 +38,13 @@ func prepareKernel(cache, path, program string) (Image, error) {
 	image := Image{
 		Kernel: filepath.Join(cache, "guest-kernel-"+stamp(k.image)),
 		Initrd: filepath.Join(cache, "guest-initrd-"+stamp(k.image, program)),
+
+		DockerModules: filepath.Join(cache, "guest-docker-"+stamp(k.image)),
 	}
-	if touch(image.Kernel) && touch(image.Initrd) {
+	if touch(image.Kernel) && touch(image.Initrd) && (!docker || touch(image.DockerModules)) {
 		return image, nil
 	}
-	if err := image.build(k, program); err != nil {
+	if err := image.build(k, program, docker); err != nil {
 		return Image{}, fmt.Errorf("preparing %s: %w", path, err)
 	}
 	return image, nil
@@ -47,7 +52,7 @@ func prepareKernel(cache, path, program string) (Image, error) {
 
 // stamp changes whenever one of the files, or the recipe, does.
 func stamp(files ...string) string {
-	text := fmt.Sprint(ModulesBoot.wanted(), ModulesNetwork.wanted())
+	text := fmt.Sprint(ModulesBoot.wanted(), ModulesNetwork.wanted(), modulesDocker.wanted())
 	for _, file := range files {
 		if info, err := os.Stat(file); err == nil {
 			text += fmt.Sprintln(file, info.Size(), info.ModTime().UnixNano())
@@ -64,7 +69,7 @@ func touch(path string) bool {
 	return err == nil
 }
 
-func (i Image) build(k kernel, program string) error {
+func (i Image) build(k kernel, program string, docker bool) error {
 	cache := filepath.Dir(i.Kernel)
 	if err := os.MkdirAll(cache, 0o700); err != nil {
 		return err
@@ -82,6 +87,15 @@ func (i Image) build(k kernel, program string) error {
 			return err
 		}
 		if err := writeSparse(i.Initrd, archive); err != nil {
+			return err
+		}
+	}
+	if docker && !touch(i.DockerModules) {
+		archive, err := dockerModules(os.DirFS(k.modules))
+		if err == nil {
+			err = writeSparse(i.DockerModules, archive)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -108,7 +122,7 @@ func (i Image) removeOthers() {
 	entries, _ := os.ReadDir(cache)
 	for _, entry := range entries {
 		path := filepath.Join(cache, entry.Name())
-		if !strings.HasPrefix(entry.Name(), "guest-") || path == i.Kernel || path == i.Initrd {
+		if !strings.HasPrefix(entry.Name(), "guest-") || path == i.Kernel || path == i.Initrd || path == i.DockerModules {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > BootTimeout {

@@ -16,9 +16,21 @@ import (
 
 // An archive is an initramfs being written. It keeps its first error.
 type archive struct {
+	out    bytes.Buffer
 	writer *cpio.Writer
 	has    map[string]bool
 	err    error
+}
+
+func newArchive() *archive {
+	a := &archive{has: map[string]bool{}}
+	a.writer = cpio.NewWriter(&a.out)
+	return a
+}
+
+func (a *archive) finish() ([]byte, error) {
+	err := errors.Join(a.err, a.writer.Close())
+	return a.out.Bytes(), err
 }
 
 func (a *archive) add(name string, kind cpio.FileMode, data []byte) {
@@ -39,30 +51,43 @@ func (a *archive) add(name string, kind cpio.FileMode, data []byte) {
 // initramfs is not compressed, since an emulated guest would pay for that at
 // every boot. The kernel's own archive supplies /dev/console.
 func initramfs(modules fs.FS, program string) ([]byte, error) {
-	var out bytes.Buffer
-	a := &archive{writer: cpio.NewWriter(&out), has: map[string]bool{}}
+	a := newArchive()
 	for _, folder := range []string{"dev", "proc", "sys"} {
 		a.add(folder, cpio.TypeDir, nil)
 	}
-	tree, err := readModuleTree(modules)
-	if err != nil {
+	if err := a.addModules(modules, ModulesBoot, ModulesNetwork); err != nil {
 		return nil, err
 	}
-	for _, set := range moduleSets() {
+	if err := a.addInit(program); err != nil {
+		return nil, fmt.Errorf("copying %s: %w", program, err)
+	}
+	return a.finish()
+}
+
+func dockerModules(modules fs.FS) ([]byte, error) {
+	a := newArchive()
+	if err := a.addModules(modules, modulesDocker); err != nil {
+		return nil, err
+	}
+	return a.finish()
+}
+
+func (a *archive) addModules(modules fs.FS, sets ...ModuleSet) error {
+	tree, err := readModuleTree(modules)
+	if err != nil {
+		return err
+	}
+	for _, set := range sets {
 		resolved, err := tree.resolve(set.wanted())
 		if err != nil {
-			return nil, err
+			return err
 		}
 		a.add(string(set), cpio.TypeDir, nil)
 		for i, m := range resolved {
 			a.add(fmt.Sprintf("%s/%03d-%s", set, i, m.name), cpio.TypeReg, m.code)
 		}
 	}
-	if err := a.addInit(program); err != nil {
-		return nil, fmt.Errorf("copying %s: %w", program, err)
-	}
-	err = errors.Join(a.err, a.writer.Close())
-	return out.Bytes(), err
+	return nil
 }
 
 // addInit leaves out what is never loaded, such as debugging information.

@@ -130,7 +130,7 @@ func TestPrepareFindsAKernelOnce(t *testing.T) {
 	write("init", fakeModule(""))
 	write("boot/vmlinuz-2-cloud", fakeKernel())
 	write("lib/modules/2-cloud/"+builtinList, nil)
-	_, err := prepareInstalled(root, cache, program)
+	_, err := prepareInstalled(root, cache, program, false)
 	if err == nil || !strings.Contains(err.Error(), "lacks the module") || !strings.Contains(err.Error(), "install") {
 		t.Fatalf("a cloud kernel alone gave %v", err)
 	}
@@ -138,7 +138,7 @@ func TestPrepareFindsAKernelOnce(t *testing.T) {
 	write("boot/vmlinuz-1", fakeKernel())
 	write("lib/modules/1/"+builtinList, []byte(strings.Join(append(ModulesBoot.wanted(), ModulesNetwork.wanted()...), "\n")))
 	prepare := func() (Image, os.FileInfo) {
-		image, err := prepareInstalled(root, cache, program)
+		image, err := prepareInstalled(root, cache, program, false)
 		info, statErr := os.Stat(image.Initrd)
 		if err != nil || statErr != nil {
 			t.Fatal(err, statErr)
@@ -176,7 +176,7 @@ func TestPackagesFollowTheDistribution(t *testing.T) {
 }
 
 func TestQEMUArguments(t *testing.T) {
-	machine := Machine{Image: Image{"/a,b/kernel", "/a,b/initrd"}, CPUs: 3, Memory: 512 << 20}
+	machine := Machine{Image: Image{Kernel: "/a,b/kernel", Initrd: "/a,b/initrd"}, CPUs: 3, Memory: 512 << 20}
 	emulated := strings.Join(machine.arguments(clockKHz("bogomips\t: 4000.00\n")), " ")
 	for _, want := range []string{"-accel tcg", "-smp 3", "-m 512M", "-nic none", "-kernel /a,b/kernel", "tsc_early_khz=2000000"} {
 		if !strings.Contains(emulated, want) {

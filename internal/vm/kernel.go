@@ -67,10 +67,10 @@ func installedKernels(root string) []string {
 
 // prepareInstalled prepares the latest kernel that can serve: a cloud kernel,
 // which lacks 9p, often lies beside a generic one.
-func prepareInstalled(root, cache, program string) (Image, error) {
+func prepareInstalled(root, cache, program string, docker bool) (Image, error) {
 	errs := []error{errors.New("found no kernel for the VM")}
 	for _, path := range installedKernels(root) {
-		image, err := prepareKernel(cache, path, program)
+		image, err := prepareKernel(cache, path, program, docker)
 		if err == nil {
 			return image, nil
 		}
@@ -80,16 +80,19 @@ func prepareInstalled(root, cache, program string) (Image, error) {
 }
 
 // packages says how to get what the VM needs.
-type packages struct{ qemu, kernel string }
+type packages struct{ qemu, kernel, docker string }
 
-func hostPackages() packages {
+func hostPackages() packages { return packagesFor(hostRelease()) }
+
+func hostRelease() string {
 	release, _ := os.ReadFile("/etc/os-release")
-	return packagesFor(string(release))
+	return string(release)
 }
 
 // packagesFor takes the text of os-release, in which ID comes before ID_LIKE.
 func packagesFor(release string) packages {
 	const debianQEMU = "install it: sudo apt install qemu-system-x86"
+	const debianDocker = "install it: sudo apt install docker.io containerd runc iptables"
 	for line := range strings.Lines(release) {
 		key, value, _ := strings.Cut(line, "=")
 		if key != "ID" && key != "ID_LIKE" {
@@ -98,16 +101,19 @@ func packagesFor(release string) packages {
 		for id := range strings.FieldsSeq(strings.Trim(value, "\"'\r\n")) {
 			switch id {
 			case "debian":
-				return packages{debianQEMU, "install one: sudo apt install linux-image-amd64; or unpack one with dpkg-deb -x, and pass --kernel ROOT/boot/vmlinuz-VERSION"}
+				return packages{debianQEMU, "install one: sudo apt install linux-image-amd64; or unpack one with dpkg-deb -x, and pass --kernel ROOT/boot/vmlinuz-VERSION",
+					debianDocker + "; from Debian 13 on, also docker-cli"}
 			case "ubuntu":
-				return packages{debianQEMU, "install one: sudo apt install linux-image-generic; Ubuntu lets only root read it, so then: sudo chmod a+r /boot/vmlinuz-*"}
+				return packages{debianQEMU, "install one: sudo apt install linux-image-generic; Ubuntu lets only root read it, so then: sudo chmod a+r /boot/vmlinuz-*", debianDocker}
 			case "fedora":
-				return packages{"install it: sudo dnf install qemu-system-x86-core", "install one: sudo dnf install kernel-core kernel-modules"}
+				return packages{"install it: sudo dnf install qemu-system-x86-core", "install one: sudo dnf install kernel-core kernel-modules",
+					"install it: sudo dnf install moby-engine docker-cli containerd runc iptables-nft"}
 			case "arch":
-				return packages{"install it: sudo pacman -S qemu-system-x86", "install one: sudo pacman -S linux"}
+				return packages{"install it: sudo pacman -S qemu-system-x86", "install one: sudo pacman -S linux", "install it: sudo pacman -S docker"}
 			}
 		}
 	}
 	return packages{"install your distribution's QEMU (on Debian, qemu-system-x86)",
-		"install your distribution's generic kernel (on Debian, linux-image-amd64), or pass --kernel ROOT/boot/vmlinuz-VERSION"}
+		"install your distribution's generic kernel (on Debian, linux-image-amd64), or pass --kernel ROOT/boot/vmlinuz-VERSION",
+		"install your distribution's Docker engine (on Debian, docker.io)"}
 }

@@ -19,14 +19,19 @@ const (
 	ModulesNetwork ModuleSet = "modules-network"
 )
 
-const builtinList = "modules.builtin"
+// modulesDocker has an archive of its own, so that a plain boot does not pay for it.
+const modulesDocker ModuleSet = "modules-docker"
 
-func moduleSets() []ModuleSet { return []ModuleSet{ModulesBoot, ModulesNetwork} }
+const builtinList = "modules.builtin"
 
 // wanted lists a set's modules. One that ends in ? is not in every kernel.
 func (s ModuleSet) wanted() []string {
-	if s == ModulesBoot {
+	switch s {
+	case ModulesBoot:
 		return []string{"virtio_mmio", "virtio_console", "9pnet_virtio", "9p"}
+	case modulesDocker:
+		// The last three serve the name server that Docker puts in each container.
+		return append(ModulesNetwork.wanted(), "overlay", "bridge", "veth", "nft_compat", "xt_tcpudp", "xt_nat")
 	}
 	return []string{"crc32c_generic?", "nf_tables", "nft_chain_nat", "nft_redir"}
 }

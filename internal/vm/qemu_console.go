@@ -39,13 +39,18 @@ func (c *Console) Write(p []byte) (int, error) {
 // Failed is closed when the guest's kernel panics.
 func (c *Console) Failed() <-chan struct{} { return c.failed }
 
-// Explain makes an error of what happened and the console's last lines, up to
-// any panic. The guest wrote those, so they lose their control characters.
+// Explain makes an error of what happened and the console's last lines.
 func (c *Console) Explain(what string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return explain(what, "console", c.tail)
+}
+
+// explain quotes the last lines of a source's text, up to any panic. The guest
+// wrote those, so they lose their control characters.
+func explain(what, source string, text []byte) error {
 	var lines []string
-	for line := range strings.Lines(string(c.tail)) {
+	for line := range strings.Lines(string(text)) {
 		line = strings.TrimSpace(strings.Map(func(r rune) rune {
 			if unicode.IsPrint(r) {
 				return r
@@ -60,11 +65,11 @@ func (c *Console) Explain(what string) error {
 		lines = lines[:at+1]
 	}
 	if len(lines) == 0 {
-		return errors.New(what + "; its console is empty")
+		return errors.New(what + "; its " + source + " is empty")
 	}
-	what += "; its console ends:\n  " + strings.Join(lines[max(0, len(lines)-linesShown):], "\n  ")
+	what += "; its " + source + " ends:\n  " + strings.Join(lines[max(0, len(lines)-linesShown):], "\n  ")
 	for _, sign := range []string{"Out of memory", "deadlocked on memory", "Initramfs unpacking failed", "initrd is too large"} {
-		if bytes.Contains(c.tail, []byte(sign)) {
+		if bytes.Contains(text, []byte(sign)) {
 			return errors.New(what + "\nthe guest ran out of memory: raise --memory")
 		}
 	}

@@ -20,6 +20,8 @@ type Spec struct {
 	Routes    []byte // from sandbox.GuestRoutes
 	Published []uint16
 	Inbox     string
+	Sockets   []string // from sandbox.GuestSockets
+	Docker    *Docker  // nil without --docker
 }
 
 // IsStage reports whether a first argument is one for Stage.

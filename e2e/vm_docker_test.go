@@ -1,0 +1,143 @@
+package e2e
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"toerail/internal/testbed"
+)
+
+// dockerImage builds an image of one static program, as a registry's answers by their last path element.
+func dockerImage(t *testing.T, f *testbed.Fixture) map[string][]byte {
+	t.Helper()
+	build := f.Program("go", "build", "-ldflags=-s", "-o", f.Path("~/tool"), testbed.Source+"/e2e/testdata/container/main.go")
+	build.Env = append(build.Env, "CGO_ENABLED=0")
+	f.Must(build)
+	var layer, packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(io.MultiWriter(&layer, packer))
+	if err := errors.Join(archive.AddFS(fstest.MapFS{"tool": {Data: []byte(f.Read("~/tool")), Mode: 0o755}}), archive.Close(), packer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	files := map[string][]byte{"v2": nil}
+	add := func(kind string, data []byte) string {
+		digest := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
+		files[digest] = data
+		return fmt.Sprintf(`{"mediaType":"application/vnd.docker.%s","size":%d,"digest":%q}`, kind, len(data), digest)
+	}
+	config := fmt.Appendf(nil, `{"architecture":"amd64","os":"linux","config":{"Entrypoint":["/tool"]},"history":[{}],
+		"rootfs":{"type":"layers","diff_ids":["sha256:%x"]}}`, sha256.Sum256(layer.Bytes()))
+	files["latest"] = fmt.Appendf(nil, `{"schemaVersion":2,"mediaType":%q,"config":%s,"layers":[%s]}`,
+		dockerManifest, add("container.image.v1+json", config), add("image.rootfs.diff.tar.gzip", packed.Bytes()))
+	add("", files["latest"])
+	return files
+}
+
+const dockerManifest = "application/vnd.docker.distribution.manifest.v2+json"
+
+// dockerRegistry serves the image under every name, and counts its requests.
+func dockerRegistry(t *testing.T, files map[string][]byte) (address string, requests *atomic.Int32) {
+	requests = new(atomic.Int32)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		data, ok := files[path.Base(r.URL.Path)]
+		if !ok {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", dockerManifest)
+		w.Header().Set("Content-Length", fmt.Sprint(len(data)))
+		_, _ = w.Write(data)
+	}))
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String(), requests
+}
+
+// dockerPublished keeps trying a port of the host, until a container answers there.
+func dockerPublished(t *testing.T, port string) *atomic.Bool {
+	answered := new(atomic.Bool)
+	go func() {
+		for ; t.Context().Err() == nil && !answered.Load(); time.Sleep(time.Second) {
+			if response, err := http.Get("http://127.0.0.1:" + port); err == nil {
+				body, _ := io.ReadAll(response.Body)
+				answered.Store(response.Body.Close() == nil && string(body) == "a container\n")
+			}
+		}
+	}()
+	return answered
+}
+
+func TestVMDocker(t *testing.T) {
+	f, strays := netSites(t)
+	f.UseDocker()
+	image := dockerImage(t, f)
+	registry, _ := dockerRegistry(t, image)
+	refused, refusedRequests := dockerRegistry(t, image)
+	f.Write("plain", "for all")
+	f.Write(".env", "TOKEN=env-canary\n")
+	f.Write("~/.ssh/id_test", sshCanary)
+	listener, port := netListen(t, "127.0.0.1")
+	_ = listener.Close()
+	published := dockerPublished(t, port)
+	// The flag for the VM is left out: --docker implies it.
+	got := f.Do(f.Command(slices.Concat([]string{"run", "--docker", "--kernel", testbed.Kernel(t), "-p", port}, allowHosts("example.com", siteAddress, registry), []string{"-c", `
+		exec > >(sed "s/:$HTTP//; s|$HOME|~|"); image=` + registry + `/tool
+		echo "uid $(id -u), socket $(stat -c %u /var/run/docker.sock)"
+		docker pull -q $image >&2 && echo pulled
+		docker pull ` + refused + `/tool || echo no other registry
+		docker pull other.test:$HTTPS/tool 2>&1 | grep -q Forbidden && echo no named registry
+		docker network create net >&2
+		docker run -d --name web --network net -p ` + port + `:80 $image serve :80 >&2
+		docker run --network net $image get web:80 get example.com:$HTTP get other.test:$HTTP
+		echo "published $(curl -fsS localhost:` + port + `)"
+		docker exec web /tool write /executed
+		web=$(docker inspect -f '{{.NetworkSettings.Networks.net.IPAddress}}' web)
+		echo "by address $(curl -fsS --noproxy '*' $web)"
+		docker run --privileged -v $PWD:/src -v /:/guest $image read /src/plain write /src/new \
+			read /guest$PWD/plain read /src/.env read /guest$HOME/.ssh/id_test \
+			write /src/.git/hooks/pre-commit write /src/.mcp.json write /guest` + f.Outside + `/x
+		echo "new: $(cat new), by $(stat -c %u new)"
+		mkdir /tmp/build; printf 'FROM %s\nRUN ["/tool", "get", "example.com.:%s"]\n' $image $HTTP >/tmp/build/Dockerfile
+		docker build /tmp/build 2>&1 | grep -o 'get example.com.*served 0'
+		exec >&-; wait $!`})...))
+	if got.Code != 0 || strings.Contains(got.Stdout+got.Stderr, "canary") || strays.Load() > 0 || refusedRequests.Load() > 0 {
+		t.Error("a wrong code, a secret, or a request to a refused host")
+	}
+	if !published.Load() {
+		t.Error("the host never reached the container")
+	}
+	if f.Exists("new") || f.Exists(f.Outside+"/x") || f.Exists(".git/hooks/pre-commit") {
+		t.Error("the host's files changed")
+	}
+	vmWantLines(t, got, fmt.Sprintf("uid %d, socket %[1]d", os.Getuid()), "pulled", "no other registry", "no named registry",
+		"get web:80: a container", "get example.com: served 0", "get other.test: failed", "published a container", "by address a container",
+		"write /executed: done",
+		"read /src/plain: for all", "read /guest~/work/project/plain: for all", "write /src/new: done", fmt.Sprint("new: from a container, by ", os.Getuid()),
+		"read /guest~/.ssh/id_test: failed", "write /src/.git/hooks/pre-commit: failed", "write /src/.mcp.json: failed",
+		"write /guest~/work/outside/x: failed", "get example.com.: served 0")
+}
+
+func TestVMDockerThatCannotStartSaysWhy(t *testing.T) {
+	f := testbed.New(t)
+	f.UseDocker()
+	f.Write("bin/dockerd", "#!/bin/sh\necho starting; echo the last words >&2; exit 1\n")
+	got := f.Do(f.Program("sh", "-c", `PATH=$PWD/bin:$PATH exec "$@"`, "-", testbed.Binary, "run", "--docker", "--kernel", testbed.Kernel(t), "--", "echo", "ran"))
+	if got.Code != 125 || got.Stdout != "" || !strings.Contains(got.Stderr, "dockerd ended") || !strings.Contains(got.Stderr, "the last words") {
+		t.Error(got)
+	}
+}
