@@ -20,6 +20,7 @@ import (
 // "/", where absolute paths do not see it: those still lead to the sources.
 type root struct {
 	setup
+	beneath int // Late.Beneath, or 0
 	fd      int
 	scratch int   // holds the masks' stubs and the texts
 	sealed  []int // folders to make read-only once they are filled

@@ -87,6 +87,16 @@ func (r *root) keepBelowDev() error {
 	if err := r.place(scratch, "dev", true); err != nil {
 		return err
 	}
+	if dir := r.Plan.Late.Beneath; dir != "" {
+		if mount, err := cloneTree(unix.AT_FDCWD, dir, readOnly); err == nil {
+			if err := r.place(mount, "dev/beneath", true); err != nil {
+				return err
+			}
+			r.beneath = mount
+		} else if !absent(err) {
+			return err
+		}
+	}
 	kept := map[string]int{}
 	for _, path := range r.Plan.Late.Singles {
 		dir := filepath.Dir(path)

@@ -250,6 +250,10 @@ func (w *watcher) visit(f folder, name string, kind fs.FileMode, what uint32) (f
 func (w *watcher) watch(dir int, f folder) {
 	f.first = false
 	id, err := unix.InotifyAddWatch(w.events, fdPath(dir), watched)
+	if beneath := w.masks.root.beneath; err == nil && beneath != 0 { // an overlay passes on no events from its lower folder
+		w.folders[id] = f
+		id, err = unix.InotifyAddWatch(w.events, fdPath(beneath)+f.path, watched) // absent outside a draft's overlays
+	}
 	switch {
 	case err == nil:
 		w.folders[id] = f
