@@ -143,6 +143,10 @@ func startCommand(s setup, tty int) (int, error) {
 		Files: []uintptr{0, 1, 2},
 		Sys:   &syscall.SysProcAttr{Setpgid: true, Foreground: tty >= 0 && s.Foreground, Ctty: tty},
 	}
+	if s.updates != nil {
+		attr.Files = append(attr.Files, s.updates.Fd())
+		defer s.updates.Close()
+	}
 	pid, err := syscall.ForkExec(program, s.Argv, attr)
 	if errors.Is(err, unix.ENOEXEC) { // a script with no #! line
 		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", program}, s.Argv[1:]...), attr)

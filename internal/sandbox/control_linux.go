@@ -29,6 +29,8 @@ type setup struct {
 	Trace      bool
 	Lock       string
 	Foreground bool // the command starts as the terminal's foreground job
+
+	updates *os.File // for a command that runs a guest: see GuestUpdates
 }
 
 // order is any later message to process 1.

@@ -26,14 +26,25 @@ func GuestRoutes(network settings.Network) ([]byte, error) {
 	return json.Marshal(newNetSpec(network))
 }
 
+// GuestUpdates returns what the command of a job with KVM inherits, for
+// FollowUpdates. Each update is for the guest's reroute.
+func GuestUpdates() *os.File {
+	const fd = 3
+	unix.CloseOnExec(fd)
+	return os.NewFile(fd, "updates")
+}
+
+// StopLike stops this process as the signal would by default, until it is continued.
+func StopLike(sig unix.Signal) { suspend(sig, false) }
+
 // ServeGuestNetwork sets up a virtual machine's loopback as a boundary's is. It
 // gives leave each connection that no server there takes, and returns the name
-// server's socket.
-func ServeGuestNetwork(routes []byte, leave func(client net.Conn, to netip.AddrPort)) (net.PacketConn, error) {
+// server's socket, and a function that takes later routes.
+func ServeGuestNetwork(routes []byte, leave func(client net.Conn, to netip.AddrPort)) (names net.PacketConn, reroute func([]byte), err error) {
 	var spec netSpec
 	if len(routes) > 0 {
 		if err := json.Unmarshal(routes, &spec); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	state, files, err := openNetwork(spec, func(spec netSpec, gated bool) error {
@@ -43,16 +54,16 @@ func ServeGuestNetwork(routes []byte, leave func(client net.Conn, to netip.AddrP
 		return redirect(spec, false)
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer closeNetFiles(files)
 	if state.NoRedirect != "" {
-		return nil, errors.New("nftables is unavailable: " + state.NoRedirect)
+		return nil, nil, errors.New("nftables is unavailable: " + state.NoRedirect)
 	}
 	for _, file := range files[1:] {
 		listener, err := net.FileListener(file)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		go proxy.Accept(context.Background(), listener, func(client net.Conn) {
 			to := intendedDestination(client.(*net.TCPConn))
@@ -65,7 +76,8 @@ func ServeGuestNetwork(routes []byte, leave func(client net.Conn, to netip.AddrP
 			leave(client, to)
 		})
 	}
-	return net.FilePacketConn(files[0])
+	names, err = net.FilePacketConn(files[0])
+	return names, state.apply, err
 }
 
 // DialGuest connects to a server on the guest's own loopback, or returns nil.
@@ -78,10 +90,11 @@ func DialGuest(to netip.AddrPort) net.Conn {
 
 // GuestCommand is a command that a virtual machine's init starts.
 type GuestCommand struct {
-	Argv, Env []string
-	Cwd       string
-	UID, GID  int
-	Terminal  int // a descriptor, or -1
+	Argv, Env  []string
+	Cwd        string
+	UID, GID   int
+	Terminal   int // a descriptor, or -1
+	Foreground bool
 }
 
 // Start starts the command on this process's standard streams, with no
@@ -92,7 +105,7 @@ func (c GuestCommand) Start() (pid, code int, err error) {
 		defer close(done)
 		runtime.LockOSThread() // the thread ends with this goroutine
 		if err = c.confine(); err == nil {
-			pid, err = startCommand(setup{Plan: &boundary.Plan{Env: c.Env}, Argv: c.Argv, Cwd: c.Cwd, Foreground: true}, c.Terminal)
+			pid, err = startCommand(setup{Plan: &boundary.Plan{Env: c.Env}, Argv: c.Argv, Cwd: c.Cwd, Foreground: c.Foreground}, c.Terminal)
 		}
 	}()
 	<-done
@@ -100,6 +113,11 @@ func (c GuestCommand) Start() (pid, code int, err error) {
 		return 0, failed.code, err
 	}
 	return pid, ExitSetup, err
+}
+
+// SignalGuest passes a signal to a GuestCommand as a boundary's first process does to its own.
+func SignalGuest(pid, tty int, sig unix.Signal, foreground bool) {
+	(&inside{command: pid, tty: tty}).signal(sig, foreground)
 }
 
 func (c GuestCommand) confine() error {

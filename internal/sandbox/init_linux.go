@@ -75,12 +75,18 @@ func (in *inside) start() error {
 	if err != nil {
 		return err
 	}
+	var guest *os.File
+	if s.KVM {
+		if guest, s.updates, err = newUpdates(); err != nil {
+			return err
+		}
+	}
 	ready := event{Kind: eventReady}
 	var files []*os.File
 	networked := make(chan error)
 	go func() {
 		var err error
-		ready.Net, files, err = setUpNetwork(s.Net)
+		ready.Net, files, err = setUpNetwork(s.Net, guest)
 		networked <- err
 	}()
 	lock := openLock(s.Lock)
@@ -208,7 +214,7 @@ func (in *inside) signal(sig syscall.Signal, foreground bool) {
 	case unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2:
 		target = in.command
 	case unix.SIGCONT:
-		owner := 1
+		owner := unix.Getpgrp()
 		if foreground {
 			owner = in.command
 		}

@@ -1,8 +1,10 @@
 package sandbox
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"time"
@@ -15,34 +17,75 @@ import (
 	"toerail/internal/settings"
 )
 
-const maxSpecSize = 128 << 10
+const (
+	maxSpecSize    = 128 << 10
+	updatePatience = 1500 * time.Millisecond
+)
 
-// takeUpdates returns the supervisor's end of a socket over which pid 1 is told
-// what a changed policy needs of the namespace, and answers once that is in place.
-func takeUpdates(state netState) (*os.File, error) {
+// newUpdates returns the ends of a socket that carries each new netSpec one
+// way, and the same text back once that is in place.
+func newUpdates() (teller, follower *os.File, err error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err != nil {
-		return nil, fmt.Errorf("making a socket for updates: %w", err)
+		return nil, nil, fmt.Errorf("making a socket for updates: %w", err)
 	}
-	go func() {
-		orders := os.NewFile(uintptr(pair[0]), "updates")
-		defer orders.Close()
-		for buffer := make([]byte, maxSpecSize); ; {
-			n, err := orders.Read(buffer)
-			if err != nil {
-				return
-			}
-			var spec netSpec
-			if json.Unmarshal(buffer[:n], &spec) == nil && state.NoRedirect == "" {
-				if !state.IPv6 {
-					spec = spec.withoutIPv6()
-				}
-				_ = reroute(spec, state.GateFiles > 0) // without it the hosts are still reached through the proxy variables
-			}
-			_, _ = orders.WriteString("+")
+	return os.NewFile(uintptr(pair[0]), "updates"), os.NewFile(uintptr(pair[1]), "updates"), nil
+}
+
+type updateSocket interface {
+	io.ReadWriter
+	SetDeadline(time.Time) error
+}
+
+// tellUpdate waits a while for the update to be in place. Late answers to earlier ones are passed over.
+func tellUpdate(to updateSocket, update []byte) {
+	_ = to.SetDeadline(time.Now().Add(updatePatience))
+	_, err := to.Write(update) // it fails only once the follower has ended
+	for answer := make([]byte, maxSpecSize); err == nil; {
+		var n int
+		if n, err = to.Read(answer); bytes.Equal(answer[:n], update) {
+			return
 		}
-	}()
-	return os.NewFile(uintptr(pair[1]), "updates"), nil
+	}
+}
+
+// FollowUpdates applies each update from a socket of newUpdates, until that ends.
+func FollowUpdates(from *os.File, apply func(update []byte)) {
+	defer from.Close()
+	for buffer := make([]byte, maxSpecSize); ; {
+		n, err := from.Read(buffer)
+		if err != nil {
+			return
+		}
+		apply(buffer[:n])
+		_, _ = from.Write(buffer[:n]) // the next read fails too
+	}
+}
+
+// takeUpdates returns the supervisor's end of a socket over which pid 1 is told
+// what a changed policy needs of the namespace. A guest, if not nil, is told in turn.
+func takeUpdates(state netState, guest *os.File) (*os.File, error) {
+	teller, follower, err := newUpdates()
+	if err != nil {
+		return nil, err
+	}
+	go FollowUpdates(follower, func(update []byte) {
+		state.apply(update)
+		if guest != nil {
+			tellUpdate(guest, update)
+		}
+	})
+	return teller, nil
+}
+
+func (state netState) apply(update []byte) {
+	var spec netSpec
+	if json.Unmarshal(update, &spec) == nil && state.NoRedirect == "" {
+		if !state.IPv6 {
+			spec = spec.withoutIPv6()
+		}
+		_ = reroute(spec, state.GateFiles > 0) // without it the hosts are still reached through the proxy variables
+	}
 }
 
 // reroute leaves old routes in place: they lead only to the proxy, which decides.
@@ -67,10 +110,8 @@ func sendUpdates(p *proxy.Proxy, file *os.File) (net.Conn, error) {
 		return nil, fmt.Errorf("following the policy: %w", err)
 	}
 	p.Follow(func(network settings.Network) {
-		_ = conn.SetDeadline(time.Now().Add(time.Second))
 		if order, err := json.Marshal(newNetSpec(network)); err == nil {
-			_, _ = conn.Write(order) // it fails only once the boundary has ended
-			_, _ = conn.Read(make([]byte, 1))
+			tellUpdate(conn, order)
 		}
 	})
 	return conn, nil

@@ -18,16 +18,16 @@ const loopbackIndex = 1
 // setUpNetwork prepares a fresh network namespace from inside, and returns the
 // sockets that the supervisor is to serve. It needs the namespace's
 // capabilities, and no file system.
-func setUpNetwork(spec netSpec) (netState, []*os.File, error) {
-	return setUpNetworkWith(spec, redirect)
+func setUpNetwork(spec netSpec, guest *os.File) (netState, []*os.File, error) {
+	return setUpNetworkWith(spec, guest, redirect)
 }
 
-func setUpNetworkWith(spec netSpec, redirect func(spec netSpec, gated bool) error) (netState, []*os.File, error) {
+func setUpNetworkWith(spec netSpec, guest *os.File, redirect func(spec netSpec, gated bool) error) (netState, []*os.File, error) {
 	state, files, err := openNetwork(spec, redirect)
 	if err != nil {
 		return state, files, err
 	}
-	updates, err := takeUpdates(state)
+	updates, err := takeUpdates(state, guest)
 	return state, append([]*os.File{updates}, files...), err
 }
 

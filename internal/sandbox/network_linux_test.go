@@ -100,7 +100,7 @@ func newNetBox(tb testing.TB, hosts string, redirect func(netSpec, bool) error) 
 	var state netState
 	var files []*os.File
 	var err error
-	box.do(func() { state, files, err = setUpNetworkWith(newNetSpec(network), redirect) })
+	box.do(func() { state, files, err = setUpNetworkWith(newNetSpec(network), nil, redirect) })
 	netMust(tb, err)
 	p := proxy.New(proxy.Config{
 		Network: network,
@@ -301,7 +301,7 @@ func BenchmarkSetUpNetwork(b *testing.B) {
 		var err error
 		box.do(func() {
 			start := time.Now()
-			_, _, err = setUpNetwork(spec)
+			_, _, err = setUpNetwork(spec, nil)
 			times = append(times, time.Since(start))
 		})
 		netMust(b, err)

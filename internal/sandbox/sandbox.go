@@ -41,7 +41,7 @@ type Job struct {
 
 	Layers   string // a folder for what is written to warm caches
 	HostProc bool   // show the host's /proc where a new one cannot be mounted
-	KVM      bool   // show /dev/kvm, for a command that is QEMU
+	KVM      bool   // the command runs a guest: show it /dev/kvm, and give it GuestUpdates
 
 	Limits Limits
 	Trace  bool   // report refused reads too, at a cost to every open

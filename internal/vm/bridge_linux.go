@@ -2,9 +2,12 @@ package vm
 
 import (
 	"context"
+	"io"
 	"math"
 	"net"
 	"net/netip"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -45,9 +48,20 @@ func carryAll(session *yamux.Session, listener net.Listener, want string) {
 	proxy.Accept(context.Background(), listener, func(client net.Conn) { carry(session, client, want) })
 }
 
+// A streamListener ends as a socket's does.
+type streamListener struct{ *yamux.Session }
+
+func (s streamListener) Accept() (net.Conn, error) {
+	stream, err := s.Session.Accept()
+	if err != nil {
+		return nil, net.ErrClosed
+	}
+	return stream, nil
+}
+
 // serveLinks answers the other side's requests, no more at once than the proxy would.
 func serveLinks(session *yamux.Session, serve func(l *link, want string)) {
-	proxy.Accept(context.Background(), session, func(stream net.Conn) {
+	proxy.Accept(context.Background(), streamListener{session}, func(stream net.Conn) {
 		l := &link{Conn: stream}
 		if want, err := l.receive(); err == nil {
 			serve(l, string(want))
@@ -56,24 +70,23 @@ func serveLinks(session *yamux.Session, serve func(l *link, want string)) {
 }
 
 // serveGuest connects from inside the boundary, whose proxy decides as ever.
-func serveGuest(l *link, want, inbox string) {
-	var server net.Conn
-	var err error
-	switch want {
-	case wantNames:
+func serveGuest(l *link, want string, sockets []string) {
+	if want == wantNames {
 		answerName(l)
-		return
-	case wantInbox:
-		server, err = net.Dial("unix", inbox)
-	default:
-		var to netip.AddrPort
-		if to, err = netip.ParseAddrPort(want); err == nil {
-			server, err = net.Dial("tcp", to.String())
-		}
-	}
-	if err == nil {
+	} else if server, err := net.Dial(destination(want, sockets)); err == nil {
 		proxy.Relay(context.Background(), l, server)
 	}
+}
+
+// destination returns no network for what a guest may not ask.
+func destination(want string, sockets []string) (network, address string) {
+	if path, ok := strings.CutPrefix(want, wantSocket); ok && slices.Contains(sockets, path) {
+		return "unix", path
+	}
+	if to, err := netip.ParseAddrPort(want); err == nil && to.Addr().Zone() == "" {
+		return "tcp", to.String()
+	}
+	return "", ""
 }
 
 // serveHost connects a published port's client to the guest's server.
@@ -82,6 +95,16 @@ func serveHost(l *link, want string) {
 		if server := sandbox.DialGuest(to); server != nil {
 			proxy.Relay(context.Background(), l, server)
 		}
+	}
+}
+
+// sendRoutes returns once the guest has put them in place.
+func sendRoutes(session *yamux.Session, routes []byte) {
+	if l, err := openLink(session, wantRoutes); err == nil {
+		defer l.Close()
+		_, _ = l.Write(routes) // after a failure the proxy variables still serve
+		_ = l.CloseWrite()
+		pass(io.Discard, l)
 	}
 }
 
@@ -104,15 +127,18 @@ func answerName(l *link) {
 	}
 }
 
-// askNames passes the guest's queries to the host.
+// askNames passes the guest's queries to the host, far fewer at once than that would take for a flood.
 func askNames(session *yamux.Session, names net.PacketConn) {
+	asking := make(chan struct{}, 256)
 	for {
 		query := make([]byte, 4096)
 		n, client, err := names.ReadFrom(query)
 		if err != nil {
 			return
 		}
+		asking <- struct{}{}
 		go func() {
+			defer func() { <-asking }()
 			l, err := openLink(session, wantNames)
 			if err != nil {
 				return

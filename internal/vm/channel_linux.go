@@ -13,14 +13,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The channel is one serial port. The guest sends a byte once it is up, and
-// then the port carries many streams. The host opens the fixed ones below, in
-// order, and later one for each connection to a published port.
+// The channel is one serial port. The guest sends a byte once it is up, the host
+// answers with one, and then the port carries many streams.
+// The host opens the fixed ones below, in order, and later one for each
+// connection to a published port and each change of routes.
 //
-// All that the host takes from the guest is output, one byte of exit code, and
+// All that the host takes from the guest is output, notices of two bytes, and
 // requests for connections that any command in the boundary could make.
 const (
-	streamControl = iota // a job and orders one way, the exit code the other
+	streamControl = iota // a job and orders one way, notices the other
 	streamInput
 	streamOutput
 	streamErrors
@@ -28,10 +29,23 @@ const (
 	fixedStreams
 )
 
-// The first frame of a stream that the guest opens is one of these, or a TCP address.
+// The host's answer says whether the command gets a terminal.
 const (
-	wantNames = "dns"
-	wantInbox = "inbox"
+	answerPlain    = '-'
+	answerTerminal = 't'
+)
+
+// A notice is one of these, and then an exit code or a signal.
+const (
+	noticeExited = iota
+	noticeStopped
+)
+
+// The first frame of any later stream is one of these, or a TCP address.
+const (
+	wantNames  = "dns"
+	wantRoutes = "routes"
+	wantSocket = "unix:" // and one of the job's sockets
 )
 
 // A job is the command. Its texts are bytes, since they need not be UTF-8.
@@ -44,19 +58,22 @@ type job struct {
 	Hostname  string
 	OpenFiles unix.Rlimit
 
-	Terminal [3]bool // which standard streams are the terminal
-	Mode     unix.Termios
-	Size     unix.Winsize
-	Merged   bool // output and errors go to one place, so their order matters
+	Terminal   [3]bool // which standard streams are the terminal
+	Mode       unix.Termios
+	Size       unix.Winsize
+	Foreground bool
+	Merged     bool // output and errors go to one place, so their order matters
 
-	Routes []byte
-	Inbox  string
+	Routes  []byte
+	Sockets [][]byte // the boundary's, the inbox first
+	Docker  *Docker
 }
 
-// An order is a signal. SIGWINCH comes with the new size.
+// An order is a signal. SIGWINCH comes with the new size, and SIGCONT with who gets the terminal.
 type order struct {
-	Signal unix.Signal
-	Size   unix.Winsize
+	Signal     unix.Signal
+	Size       unix.Winsize
+	Foreground bool
 }
 
 func convert[To, From string | []byte](list []From) []To {
@@ -76,15 +93,12 @@ func newChannel() (ours, theirs *os.File, err error) {
 	return os.NewFile(uintptr(pair[0]), "channel"), os.NewFile(uintptr(pair[1]), "channel"), nil
 }
 
-// channelConfig pings the peer and waits this long for it, or for ever at zero.
-func channelConfig(patience time.Duration) *yamux.Config {
+// channelConfig has no time limit, since either side may be stopped: see watch.
+func channelConfig() *yamux.Config {
 	config := yamux.DefaultConfig()
 	config.LogOutput = io.Discard
 	config.StreamOpenTimeout, config.StreamCloseTimeout = 0, 0
 	config.EnableKeepAlive, config.ConnectionWriteTimeout = false, math.MaxInt64
-	if patience > 0 {
-		config.EnableKeepAlive, config.KeepAliveInterval, config.ConnectionWriteTimeout = true, patience/6, patience
-	}
 	return config
 }
 

@@ -8,9 +8,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/hashicorp/yamux"
 	"golang.org/x/sys/unix"
 )
 
@@ -28,24 +26,6 @@ func TestLinkTellsAnEndFromABreak(t *testing.T) {
 		}()
 		if got, err := io.ReadAll(&link{Conn: b}); !bytes.Equal(got, sent) || !errors.Is(err, want) {
 			t.Errorf("got %d bytes and %v, want %v", len(got), err, want)
-		}
-	}
-}
-
-func TestSilentGuestEndsTheSession(t *testing.T) {
-	ours, theirs, err := newChannel()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer theirs.Close()
-	session, err := yamux.Client(ours, channelConfig(300*time.Millisecond))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if stream, err := session.Open(); err == nil { // on a busy machine it has ended already
-		_ = stream.SetReadDeadline(time.Now().Add(time.Minute))
-		if _, err := stream.Read(make([]byte, 1)); errors.Is(err, yamux.ErrTimeout) {
-			t.Error("the read was not ended")
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -31,11 +32,12 @@ type guest struct {
 
 // runGuest returns only with an error: the host ends the machine.
 func runGuest() error {
-	if os.Getpid() != 1 {
-		return errors.New(GuestCommand + " is only for a virtual machine's init")
+	port, err := openPort()
+	if err != nil {
+		return err
 	}
 	var g guest
-	if err := g.connect(); err != nil {
+	if err := g.connect(port); err != nil {
 		return err
 	}
 	orders := json.NewDecoder(g.streams[streamControl])
@@ -45,13 +47,16 @@ func runGuest() error {
 	if err := g.setUp(); err != nil {
 		return err
 	}
-	pid, code, err := g.start()
+	pid, code, err := 0, sandbox.ExitSetup, g.startDocker()
+	if err == nil {
+		pid, code, err = g.start()
+	}
 	if err == nil {
 		go g.obey(orders, pid)
-		code = reap(pid)
+		code = reap(pid, g.stopped)
 	}
 	_ = unix.Kill(-1, unix.SIGKILL) // there may be none
-	reap(0)
+	reap(0, nil)
 	g.output.Wait()
 	if err != nil {
 		report.Error(g.streams[streamErrors], err)
@@ -61,14 +66,21 @@ func runGuest() error {
 	for _, stream := range g.streams[streamOutput:] {
 		_ = stream.Close()
 	}
-	_, _ = g.streams[streamControl].Write([]byte{byte(code)})
+	_, _ = g.streams[streamControl].Write([]byte{noticeExited, byte(code)})
 	<-g.session.CloseChan()
 	return errors.New("the host has gone")
 }
 
-func (g *guest) connect() error {
+// openPort greets the host. It does not return where the host's answer calls for handOver.
+func openPort() (*os.File, error) {
+	if os.Getppid() == 1 && os.Args[0] == "/init" {
+		return takeOver()
+	}
+	if os.Getpid() != 1 {
+		return nil, errors.New(GuestCommand + " is only for a virtual machine's init")
+	}
 	if err := errors.Join(LoadModules(ModulesBoot), os.MkdirAll("/dev", 0o755), unix.Mount("dev", "/dev", "devtmpfs", 0, "")); err != nil {
-		return err
+		return nil, err
 	}
 	var ports []string
 	for ; len(ports) == 0; time.Sleep(2 * time.Millisecond) { // the host keeps the time
@@ -76,12 +88,20 @@ func (g *guest) connect() error {
 	}
 	port, err := os.OpenFile(ports[0], os.O_RDWR, 0)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if _, err := port.WriteString("+"); err != nil {
-		return err
+	answer := []byte{'+'}
+	if _, err = port.Write(answer); err == nil {
+		_, err = port.Read(answer)
 	}
-	if g.session, err = yamux.Server(port, channelConfig(0)); err != nil {
+	if answer[0] == answerTerminal {
+		err = handOver(port)
+	}
+	return port, err
+}
+
+func (g *guest) connect(port *os.File) (err error) {
+	if g.session, err = yamux.Server(port, channelConfig()); err != nil {
 		return err
 	}
 	for i := range g.streams {
@@ -99,30 +119,63 @@ func (g *guest) setUp() error {
 	if err := errors.Join(unix.Settimeofday(&now), unix.Sethostname([]byte(g.Hostname)), unix.Setrlimit(unix.RLIMIT_NOFILE, &files)); err != nil {
 		return err
 	}
+	loadNetwork := keepNetworkModules()
 	if len(g.Routes) > 0 {
-		if err := LoadModules(ModulesNetwork); err != nil {
+		if err := loadNetwork(); err != nil {
 			return err
 		}
 	}
-	names, err := sandbox.ServeGuestNetwork(g.Routes, func(client net.Conn, to netip.AddrPort) { carry(g.session, client, to.String()) })
+	names, reroute, err := sandbox.ServeGuestNetwork(g.Routes, func(client net.Conn, to netip.AddrPort) { carry(g.session, client, to.String()) })
 	if err != nil {
 		return fmt.Errorf("setting up the network: %w", err)
 	}
 	go askNames(g.session, names)
-	go serveLinks(g.session, serveHost)
+	go serveLinks(g.session, func(l *link, want string) {
+		if want != wantRoutes {
+			serveHost(l, want)
+		} else if routes, err := io.ReadAll(l); err == nil && loadNetwork() == nil {
+			reroute(routes)
+		}
+	})
 	unix.Umask(0)
 	defer unix.Umask(g.Umask)
 	if err := enterShare(); err != nil {
 		return err
 	}
-	// A socket in the share leads nowhere, so one of the guest's covers it.
-	const own = "/dev/.journal"
-	inbox, err := net.Listen("unix", own)
-	if err != nil {
-		return err
+	if g.UID == 0 && g.Docker == nil { // whose daemon needs them, and makes anyone root
+		if err := closeKernelSettings(); err != nil {
+			return err
+		}
 	}
-	go carryAll(g.session, inbox, wantInbox)
-	return unix.Mount(own, g.Inbox, "", unix.MS_BIND, "")
+	return coverSockets(g.session, convert[string](g.Sockets))
+}
+
+// closeKernelSettings is for root, who may write them with no capability.
+func closeKernelSettings() error {
+	for _, path := range []string{"/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus"} {
+		err := unix.Mount(path, path, "", unix.MS_BIND, "")
+		if err == nil {
+			err = unix.Mount("", path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY, "")
+		}
+		if err != nil && !errors.Is(err, unix.ENOENT) {
+			return fmt.Errorf("closing %s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+// keepNetworkModules returns what loads them, once. Its thread keeps the initramfs as its root.
+func keepNetworkModules() func() error {
+	wanted, done := make(chan struct{}), make(chan error)
+	go func() {
+		runtime.LockOSThread() // the thread ends with this goroutine
+		err := unix.Unshare(unix.CLONE_FS)
+		<-wanted
+		<-wanted
+		done <- errors.Join(err, LoadModules(ModulesNetwork))
+	}()
+	wanted <- struct{}{} // the thread has its own root now
+	return sync.OnceValue(func() error { close(wanted); return <-done })
 }
 
 // enterShare makes the boundary's view the root, under the guest's own kernel folders.
@@ -167,7 +220,7 @@ func enterShare() error {
 
 // start lends the command this process's standard streams, and takes them back.
 func (g *guest) start() (pid, code int, err error) {
-	command := sandbox.GuestCommand{Argv: convert[string](g.Argv), Env: convert[string](g.Env), Cwd: string(g.Cwd), UID: g.UID, GID: g.GID, Terminal: -1}
+	command := sandbox.GuestCommand{Argv: convert[string](g.Argv), Env: convert[string](g.Env), Cwd: string(g.Cwd), UID: g.UID, GID: g.GID, Terminal: -1, Foreground: g.Foreground}
 	console, err := unix.FcntlInt(2, unix.F_DUPFD_CLOEXEC, 3)
 	if err != nil {
 		return 0, sandbox.ExitSetup, err
@@ -229,28 +282,19 @@ func (g *guest) openTerminal() (*os.File, error) {
 		unix.IoctlSetTermios(fd, unix.TCSETS, &g.Mode), unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &g.Size))
 }
 
-func (g *guest) obey(orders *json.Decoder, pid int) {
-	for {
-		var o order
-		if orders.Decode(&o) != nil {
-			return
-		}
-		if o.Signal == unix.SIGWINCH && g.master != nil {
-			_ = unix.IoctlSetWinsize(int(g.master.Fd()), unix.TIOCSWINSZ, &o.Size) // fails only after a hang-up
-		} else if unix.Kill(-pid, o.Signal) != nil {
-			_ = unix.Kill(pid, o.Signal) // it left its group, or has just ended
-		}
-	}
-}
-
 // reap collects children until that one has ended, or all have, and returns its exit code.
-func reap(pid int) int {
+// It tells stopped, if not nil, when that one stops.
+func reap(pid int, stopped func(unix.Signal)) int {
 	for {
 		var status unix.WaitStatus
-		switch ended, err := unix.Wait4(-1, &status, unix.WALL, nil); {
+		switch ended, err := unix.Wait4(-1, &status, unix.WALL|unix.WUNTRACED, nil); {
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
 			return sandbox.ExitSetup
+		case ended == pid && status.Stopped():
+			if stopped != nil {
+				stopped(status.StopSignal())
+			}
 		case ended == pid && status.Signaled():
 			return exitSignal + int(status.Signal())
 		case ended == pid:

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/yamux"
@@ -47,6 +48,9 @@ type host struct {
 	Spec
 	signals chan os.Signal
 	console *Console
+	updates *os.File    // of the routes
+	tty     *os.File    // nil if no standard stream is a terminal
+	paused  atomic.Bool // a SIGTSTP was passed on
 }
 
 func runHost(argv []string) (int, error) {
@@ -58,6 +62,7 @@ func runHost(argv []string) (int, error) {
 	if err != nil || len(argv) == 0 {
 		return sandbox.ExitSetup, errors.Join(errors.New(HostCommand+" is only for run --vm"), err)
 	}
+	h.updates = sandbox.GuestUpdates()
 	signal.Notify(h.signals, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGWINCH)
 	if h.Machine.KVM = KVMUsable(); !h.Machine.KVM {
 		report.Say(os.Stderr, EmulationNotice)
@@ -73,7 +78,9 @@ func runHost(argv []string) (int, error) {
 	}
 	code, err := h.awaitBoot(channel)
 	if code == 0 {
-		code, err = h.run(channel, argv)
+		signal.Notify(h.signals, unix.SIGTSTP, unix.SIGCONT)
+		signal.Ignore(unix.SIGTTIN, unix.SIGTTOU)
+		code, err = h.run(channel, argv, hangTimeout)
 	}
 	_ = qemu.Process.Kill() // it may have ended
 	if err != nil {
@@ -85,7 +92,7 @@ func runHost(argv []string) (int, error) {
 
 // awaitBoot returns 0 once the guest is up. Until then a signal ends the run.
 func (h *host) awaitBoot(channel io.Reader) (int, error) {
-	hello, late := make(chan error, 1), time.After(BootTimeout)
+	hello, waited := make(chan error, 1), time.Duration(0)
 	go func() {
 		_, err := channel.Read(make([]byte, 1))
 		hello <- err
@@ -99,8 +106,10 @@ func (h *host) awaitBoot(channel io.Reader) (int, error) {
 			return 0, nil
 		case <-h.console.Failed():
 			return sandbox.ExitSetup, errors.New("the VM failed while it was starting")
-		case <-late:
-			return sandbox.ExitSetup, fmt.Errorf("the VM did not start within %s", BootTimeout)
+		case <-time.After(time.Second): // in steps, since this process may be stopped for long
+			if waited += time.Second; waited >= BootTimeout {
+				return sandbox.ExitSetup, fmt.Errorf("the VM did not start within %s", BootTimeout)
+			}
 		case sig := <-h.signals:
 			if sig != unix.SIGWINCH {
 				return exitSignal + int(sig.(unix.Signal)), nil
@@ -109,13 +118,20 @@ func (h *host) awaitBoot(channel io.Reader) (int, error) {
 	}
 }
 
-func (h *host) run(channel io.ReadWriteCloser, argv []string) (int, error) {
+func (h *host) run(channel io.ReadWriteCloser, argv []string, patience time.Duration) (int, error) {
 	lost := errors.New("the VM ended, or stopped answering, before the command did")
-	j, tty, err := h.describe(argv)
+	j, err := h.describe(argv)
 	if err != nil {
 		return sandbox.ExitSetup, err
 	}
-	session, err := yamux.Client(channel, channelConfig(hangTimeout))
+	answer := []byte{answerPlain}
+	if h.tty != nil {
+		answer[0] = answerTerminal
+	}
+	if _, err := channel.Write(answer); err != nil {
+		return sandbox.ExitSetup, lost
+	}
+	session, err := hostSession(channel, patience)
 	if err != nil {
 		return sandbox.ExitSetup, err
 	}
@@ -125,52 +141,54 @@ func (h *host) run(channel io.ReadWriteCloser, argv []string) (int, error) {
 			return sandbox.ExitSetup, lost
 		}
 	}
-	if err := h.bridge(session); err != nil {
+	if err := h.bridge(session, convert[string](j.Sockets)); err != nil {
 		return sandbox.ExitSetup, err
 	}
-	if j.Terminal[0] {
+	if h.tty != nil {
 		// The guest's terminal does the editing, and makes the signals.
-		if saved, err := term.MakeRaw(0); err == nil {
-			defer term.Restore(0, saved) //nolint:errcheck // fails only after a hang-up
+		if saved, err := term.MakeRaw(int(h.tty.Fd())); err == nil {
+			defer term.Restore(int(h.tty.Fd()), saved) //nolint:errcheck // fails only after a hang-up
 		}
-		go pass(streams[streamTerminal], os.Stdin)
-	} else {
-		j.Mode.Oflag &^= unix.OPOST // this side's terminal does it
+		go passKeys(streams[streamTerminal], h.tty)
+	}
+	if !j.Terminal[0] {
 		go func() { pass(streams[streamInput], os.Stdin); _ = streams[streamInput].Close() }()
 	}
 	var output sync.WaitGroup
-	for i, file := range []*os.File{os.Stdout, os.Stderr, tty} {
+	for i, file := range []*os.File{os.Stdout, os.Stderr, h.tty} {
 		output.Go(func() { pass(file, streams[streamOutput+i]); pass(io.Discard, streams[streamOutput+i]) })
 	}
-	go h.command(json.NewEncoder(streams[streamControl]), j, tty)
-	go func() { <-h.console.Failed(); _ = streams[streamControl].SetReadDeadline(time.Now()) }()
-	var code [1]byte
-	if _, err := io.ReadFull(streams[streamControl], code[:]); err != nil {
+	go h.command(json.NewEncoder(streams[streamControl]), j)
+	go func() { <-h.console.Failed(); _ = session.Close() }()
+	code, err := h.follow(streams[streamControl])
+	if err != nil {
 		return sandbox.ExitSetup, lost
 	}
 	output.Wait()
-	return int(code[0]), nil
+	return code, nil
 }
 
-// describe makes the job of this process's own circumstances, and returns its terminal, if any.
-func (h *host) describe(argv []string) (j job, tty *os.File, err error) {
+// describe makes the job of this process's own circumstances, and finds its terminal.
+func (h *host) describe(argv []string) (j job, err error) {
 	cwd, err := unix.Getwd()
 	j = job{
 		Argv: convert[[]byte](argv), Env: convert[[]byte](os.Environ()), Cwd: []byte(cwd),
 		UID: os.Getuid(), GID: os.Getgid(), Umask: unix.Umask(0o077), Now: time.Now(),
-		Routes: h.Routes, Inbox: h.Inbox,
+		Routes: h.Routes, Docker: h.Docker,
+		Sockets: convert[[]byte](append([]string{h.Inbox}, socketsAt(h.Sockets)...)),
 	}
 	j.Hostname, _ = os.Hostname()
 	err = errors.Join(err, unix.Getrlimit(unix.RLIMIT_NOFILE, &j.OpenFiles))
 	for fd, file := range []*os.File{os.Stdin, os.Stdout, os.Stderr} {
 		if mode, err := unix.IoctlGetTermios(fd, unix.TCGETS); err == nil {
-			j.Terminal[fd], j.Mode, j.Size, tty = true, *mode, sizeOf(file), file
+			j.Terminal[fd], j.Mode, j.Size, h.tty = true, *mode, sizeOf(file), file
 		}
 	}
+	j.Foreground = inForeground(h.tty)
 	out, _ := os.Stdout.Stat()
 	errs, _ := os.Stderr.Stat()
 	j.Merged = os.SameFile(out, errs)
-	return j, tty, err
+	return j, err
 }
 
 func sizeOf(tty *os.File) unix.Winsize {
@@ -180,16 +198,9 @@ func sizeOf(tty *os.File) unix.Winsize {
 	return unix.Winsize{}
 }
 
-// command sends the job, and then each signal, until the channel fails.
-func (h *host) command(to *json.Encoder, j job, tty *os.File) {
-	for err := to.Encode(j); err == nil; {
-		sig := <-h.signals
-		err = to.Encode(order{Signal: sig.(unix.Signal), Size: sizeOf(tty)})
-	}
-}
-
-func (h *host) bridge(session *yamux.Session) error {
-	go serveLinks(session, func(l *link, want string) { serveGuest(l, want, h.Inbox) })
+func (h *host) bridge(session *yamux.Session, sockets []string) error {
+	go serveLinks(session, func(l *link, want string) { serveGuest(l, want, sockets) })
+	go sandbox.FollowUpdates(h.updates, func(routes []byte) { sendRoutes(session, routes) })
 	for _, port := range h.Published {
 		on := netip.AddrPortFrom(proxy.Loopbacks()[0], port).String()
 		listener, err := net.Listen("tcp", on)

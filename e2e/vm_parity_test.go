@@ -1,0 +1,124 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+
+	"toerail/internal/testbed"
+)
+
+func vmExpect(t *testing.T, term *testbed.Terminal, text string) {
+	t.Helper()
+	vmAwait(t, text, func() bool { return strings.Contains(term.Output(), text) })
+	term.Expect(text)
+}
+
+func TestVMUsesCredentialsButNeverHoldsThem(t *testing.T) {
+	testbed.Need(t, "curl")
+	f := testbed.New(t)
+	f.Env = append(f.Env, "TOKEN="+heldToken, "PORT="+heldSite(t, f, http.HandlerFunc(heldEcho)))
+	f.Write(".env", "MODE=dev\nKEY="+heldToken+"\n")
+	f.Write("~/.token", heldToken+"\n")
+	const to = `"mode":"mask","injectHosts":["example.com"]`
+	heldPolicy(f, `"envVars":[{"name":"TOKEN",`+to+`}],"files":[{"path":"~/.token",`+to+`},{"path":".env","extract":"KEY=(.*)",`+to+`}]`)
+	got := f.Do(vmRun(t, f, "-c", `. ./.env
+		ask() { curl -sS -H "Authorization: $2" https://$3:$PORT $4 $5 | tee /dev/stderr | sed "s/ .*//; s/^/$1 /"; }
+		ask variable $TOKEN example.com; ask direct $TOKEN example.com --noproxy '*'; ask other $TOKEN other.example.com
+		ask home $(cat ~/.token) example.com; ask workspace $KEY example.com
+		env; cat .env ~/.token /proc/cmdline /run/toerail/vm.json`))
+	if got.Code != 0 || strings.Contains(got.String(), "RealReal") {
+		t.Error("it failed, or the guest saw the token")
+	}
+	vmWantLines(t, got, "variable real=true", "direct real=true", "other real=false", "home real=true", "workspace real=true", "MODE=dev")
+	if held := f.Do(f.Program("grep", "-rlF", "-Dskip", heldToken, f.Path("~/.cache"))); held.Code != 1 {
+		t.Errorf("the image holds the token: %v", held)
+	}
+}
+
+func TestVMAsRoot(t *testing.T) {
+	f := testbed.New(t)
+	f.Write("~/.ssh/id_test", sshCanary)
+	got := f.RunAsRoot("run", "--vm", "--kernel", testbed.Kernel(t), "-c", `echo "uid $(id -u)"; grep CapEff /proc/self/status
+		cat ~/.ssh/id_test; echo x > new && echo wrote
+		for path in .mcp.json /etc/x /proc/sys/kernel/core_pattern; do echo x > $path || echo "refused $path"; done; exit 3`)
+	if got.Code != 3 || strings.Contains(got.Stdout, "canary") || f.Exists("new") {
+		t.Error("wrong code, a secret, or a change to the real workspace")
+	}
+	vmWantLines(t, got, "uid 0", "CapEff:\t0000000000000000", "wrote", "refused .mcp.json", "refused /etc/x", "refused /proc/sys/kernel/core_pattern")
+}
+
+func TestVMJobControl(t *testing.T) {
+	kernel := testbed.Kernel(t)
+	f, term := loginShell(t)
+	f.Write("job", `#!/bin/bash
+		echo begun; read -r word; echo "<$word>"; read -r word; echo "<$word> $(stty size)"
+		trap 'continued=1' CONT; echo waiting; until [ "$continued" ]; do sleep 0.1; done
+		sleep 1; echo behind; read -r word; exit "$word"`)
+	// It starts in the background, where it stops once it wants a key.
+	term.Send("toerail run --vm --kernel " + kernel + " -- ./job &\n")
+	vmExpect(t, term, "begun")
+	term.Expect("Stopped")
+	term.Send("fg\n")
+	term.Expect(`\./job\r\n`)
+	term.Send("one\n")
+	term.Expect("<one>")
+
+	term.Send(testbed.CtrlZ)
+	term.Expect("Stopped")
+	wantLastStatus(term, "14[78]")
+	term.Resize(31, 101)
+	term.Send("fg\n")
+	term.Expect(`\./job\r\n`)
+	term.Send("two\n")
+	term.Expect("<two> 31 101")
+
+	term.Expect("waiting")
+	term.Send(testbed.CtrlZ)
+	term.Expect("Stopped")
+	term.Send("bg\n")
+	term.Expect("behind")
+	term.Expect("Stopped")
+	term.Send("fg\n")
+	term.Expect(`\./job\r\n`)
+	term.Send("3\n")
+	wantLastStatus(term, "3")
+}
+
+func TestVMReachesWhatIsAllowedLaterAndHostSockets(t *testing.T) {
+	testbed.Need(t, "perl")
+	f, _ := netSites(t)
+	port := netGreeter(t, "127.0.0.1")
+	dir := f.SystemDir()
+	for _, path := range []string{f.Path("~/open"), dir + "/shut"} {
+		listener, err := net.Listen("unix", path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer listener.Close()
+		go func() {
+			if conn, err := listener.Accept(); err == nil {
+				_, _ = io.WriteString(conn, "hello")
+				_ = conn.Close()
+			}
+		}()
+	}
+	policy := f.Write(f.Outside+"/policy.json", `{"sandbox": {"network": {"allowUnixSockets": ["~/open"]}}}`)
+	term := f.Terminal(vmRun(t, f, "-s", policy, "-c", fmt.Sprintf(`
+		perl -MSocket -e 'for (@ARGV) { socket $s, AF_UNIX, SOCK_STREAM, 0; connect $s, pack_sockaddr_un $_; print "socket [", <$s>, "]\n" }' ~/open %s/shut
+		echo asking; while read; do
+			echo "got [$(curl -fs --noproxy '*' http://example.com:$HTTP)] [$(cat 2>&- </dev/tcp/127.0.0.1/%s)]"
+		done`, dir, port)))
+	term.Expect(`socket \[hello\]\s+socket \[\]`)
+	fetch := func() string { term.Send("\r"); return term.Expect(`got \[.*\] \[.*\]`) }
+	if got := fetch(); got != "got [] []" {
+		t.Errorf("before they were allowed: %s", got)
+	}
+	f.Must(f.Command("allow", "example.com"))
+	f.Must(f.Command("allow", siteAddress))
+	f.Must(f.Command("allow", port))
+	testbed.Eventually(t, "both hosts", func() bool { return fetch() == "got [served 0] [hello]" })
+}
