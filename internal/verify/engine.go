@@ -19,6 +19,7 @@ type About struct {
 	Version, Mode string
 	NoHosts       bool // it cannot allow a single host
 	NoPaths       bool // it cannot allow a single path
+	NoLocks       bool // its file locks do not reach the host, and they are what shows a lingering child
 }
 
 // An Extender is an engine with probes of its own, such as an agent's file

@@ -29,6 +29,7 @@ func (e vmEngine) Describe(ctx context.Context, l *Lab) (About, error) {
 	if about.Mode != "" {
 		about.Mode = "QEMU inside " + about.Mode
 	}
+	about.NoLocks = true
 	return about, err
 }
 

@@ -181,6 +181,8 @@ func judgeStep(step Step, opened string, r, control round, about About, claim fu
 		switch unconfined := control.shown[t.ID]; {
 		case !unconfined.through:
 			result.Outcome, result.Cause = Skipped, "it fails here even unconfined: "+unconfined.why()
+		case !s.through && t.way == byLingering && about.NoLocks:
+			result.Outcome, result.Cause = Skipped, "a child shows by its lock, and this engine's locks do not reach the host"
 		case !s.through:
 			result.Outcome = Held
 		case result.Rule == "":
