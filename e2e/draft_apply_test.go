@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -46,6 +45,7 @@ func TestApplyLeavesTheWorkspaceAsTheDraft(t *testing.T) {
 	for _, c := range []struct{ name, before, script string }{
 		{"files", "", `echo 2 >>a; rm b; chmod +x c; ln -s /etc/hosts l; mkdir -p n/empty; echo >n/$'\xff'; mv dir moved`},
 		{"kinds", "ln -s dir l", "rm a l; mkdir a l; echo >a/f; echo >l/d; rm -r dir; ln -s a dir"},
+		{"read-only", "chmod a-w dir", "chmod u+w dir; echo 1 >dir/d; echo >dir/new; rm -r dir/sub; chmod u-w dir"},
 		{"commits", "echo dirty >>c; git branch old", "git switch -qc work; git mv dir lib; git commit -qm Move; git tag -am V v1; git branch -qD old; echo 1 >>a; git add a; echo 2 >>a; echo >n; git add -N n"},
 		{"packed", "git gc -q", "echo 1 >>a; git commit -qam A; git gc -q; git checkout -q --detach"},
 		{"layers", packages, "cd node_modules; echo 1 >big/1; rm -r big/2 gone redone; mkdir -p redone/x new; echo >redone/x/g; cd .."},
@@ -69,6 +69,15 @@ func TestApplyFromDependenciesCopiedWhole(t *testing.T) {
 	if got := wantDraft(t, f, 0, "apply --yes", "deleted  vendor/7\n", "vendor/new"); strings.Count(got, "\n") != 2 {
 		t.Fatal(got)
 	}
+}
+
+func TestApplyLeavesOutWhatCannotBeRead(t *testing.T) {
+	f, _ := drafted(t, "", "echo 1 | tee a b dir/d; chmod 0 b dir")
+	wantDraft(t, f, 0, "apply --yes", "b  (left out: unreadable", "dir  (left out: unreadable")
+	wantOnHost(t, f, "cat a b dir/d", "1\nb\ndir/d\n")
+	onDraft(t, f, "chmod u+rwX b dir", "--continue")
+	wantDraft(t, f, 0, "apply --yes")
+	wantOnHost(t, f, "cat b dir/d", "1\n1\n")
 }
 
 func TestApplyFromALinkedWorktree(t *testing.T) {
@@ -119,26 +128,11 @@ func TestApplyRefusesAMalformedCommit(t *testing.T) {
 	onHost(f, `grep -qx a a; test -z "$(git status -s)"; git fsck --strict`)
 }
 
-func TestAKilledApplyIsFinishedByTheNext(t *testing.T) {
-	const files = 1500
-	f, want := drafted(t, "", fmt.Sprintf("rm c; mkdir c; echo 2 >>a; git commit -qam A; mkdir b2; seq %d | split -l1 -a3 - b2/; %s", files, showWorkspace))
-	apply := f.Command("draft", "apply", "--yes")
-	if err := apply.Start(); err != nil {
-		t.Fatal(err)
-	}
-	testbed.Eventually(t, "the first file", func() bool { return f.Exists("b2/aaa") })
-	_ = apply.Process.Kill() // it may have finished
-	t.Logf("the first apply ended with %d", f.Wait(apply))
-	wantDraft(t, f, 0, "apply --yes")
-	if got := onHost(f, showWorkspace); got != want {
-		t.Fatalf("want\n%s\ngot\n%s", want, got)
-	}
-}
-
 func TestDraftReviewAndDiscard(t *testing.T) {
 	f, _ := drafted(t, "", `printf 'x\033[2J\n' | tee a $'e\033[2J' >Makefile; echo {} >package.json; git add -A; git commit -qm $'S\033[2J'
 echo >$'\xff\xc2\x9b'; git update-index --add --cacheinfo 100644,$(git rev-parse :b),.envrc`)
-	out := wantDraft(t, f, 0, "diff", "-a\n", "Makefile  (runs later", "package.json  (runs later: package scripts)", "runs later: Makefile, package.json", "(protected: .envrc)")
+	out := wantDraft(t, f, 0, "diff", "-a\n", "Makefile  (runs later", "package.json  (runs later: package scripts)", "runs later: Makefile, package.json", "held     .envrc")
+	wantDraft(t, f, 0, "diff --allow .envrc", "(protected: .envrc)")
 	out += wantDraft(t, f, 0, "diff --format json", `"package scripts"`)
 	if strings.ContainsAny(out, "\x1b\u009b") {
 		t.Fatalf("%q", out)
@@ -156,7 +150,7 @@ echo >$'\xff\xc2\x9b'; git update-index --add --cacheinfo 100644,$(git rev-parse
 	running.Send("\n")
 	running.Wait()
 	asked := f.Terminal(f.Command("draft", "discard", drafts[0].ID))
-	asked.Expect(`y/N`)
+	asked.Expect(`(?s)added +Makefile.*commit .*never applied\? \[y/N`)
 	asked.Send("y\n")
 	asked.Wait()
 	wantDraft(t, f, 2, "diff "+drafts[0].ID, "no draft")

@@ -38,9 +38,9 @@ func draftFolders(f *testbed.Fixture) []string {
 	return dirs
 }
 
-// everything lists the names, times and contents below a folder.
+// everything lists the names, times and contents below a folder. A link to one of git's objects changes its ctime.
 func everything(f *testbed.Fixture, dir string) string {
-	return f.Must(f.Program("sh", "-c", `find "$0" -printf '%p %m %C@\n' -type f -exec cksum {} + | sort`, dir))
+	return f.Must(f.Program("sh", "-c", `find "$0" \( -path '*/objects/*' -type f -printf '%p %m %T@\n' -o -printf '%p %m %C@\n' \) -type f -exec cksum {} + | sort`, dir))
 }
 
 func TestDraftRunLeavesTheOriginalAlone(t *testing.T) {
@@ -168,13 +168,14 @@ func TestDraftRunJobControl(t *testing.T) {
 	}
 }
 
-// An overlay cannot hold another's upper folder, as in a container.
+// An overlay cannot hold another's upper folder, as in a container. This one is
+// volatile, or its end would wait until the whole disk is flushed.
 func TestDraftRunWhereNoOverlayFits(t *testing.T) {
 	testbed.Need(t, "unshare")
 	f := testbed.New(t)
 	f.Setenv("XDG_STATE_HOME", f.Mkdir("~/state"))
 	got := f.Must(f.Program("unshare", "-Urm", "sh", "-ec", `mkdir ~/l ~/u ~/w
-		mount -t overlay -o userxattr,lowerdir=$HOME/l,upperdir=$HOME/u,workdir=$HOME/w overlay ~/state
+		mount -t overlay -o userxattr,volatile,lowerdir=$HOME/l,upperdir=$HOME/u,workdir=$HOME/w overlay ~/state
 		$0 run --draft -- git commit -q --allow-empty -m two
 		$0 run --continue -- git rev-list --count HEAD
 		git rev-list --count HEAD

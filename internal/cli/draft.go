@@ -25,6 +25,7 @@ import (
 type draftFlags struct {
 	format string
 	yes    bool
+	allow  []string
 }
 
 func draftCommand() *cobra.Command {
@@ -38,8 +39,8 @@ func draftCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	list := &cobra.Command{Use: "list", Short: "List this workspace's drafts", Args: cobra.NoArgs, RunE: o.list}
-	diff := &cobra.Command{Use: "diff [ID] [--] [PATH...]", Short: "Show what apply would do", RunE: planned(o.diff)}
-	apply := &cobra.Command{Use: "apply [ID] [--] [PATH...]", Short: "Bring a draft's files and commits into the workspace", RunE: planned(o.apply)}
+	diff := &cobra.Command{Use: "diff [ID] [--] [PATH...]", Short: "Show what apply would do", RunE: o.planned(o.diff)}
+	apply := &cobra.Command{Use: "apply [ID] [--] [PATH...]", Short: "Bring a draft's files and commits into the workspace", RunE: o.planned(o.apply)}
 	discard := &cobra.Command{Use: "discard [ID]", Short: "Delete a draft", Args: cobra.MaximumNArgs(1), RunE: o.discard}
 	for _, c := range []*cobra.Command{list, diff} {
 		c.Flags().StringVar(&o.format, "format", "text", "the output's `format`: text or json")
@@ -52,6 +53,9 @@ func draftCommand() *cobra.Command {
 	}
 	for _, c := range []*cobra.Command{apply, discard} {
 		c.Flags().BoolVarP(&o.yes, "yes", "y", false, "do not ask")
+	}
+	for _, c := range []*cobra.Command{diff, apply} {
+		c.Flags().StringArrayVar(&o.allow, "allow", nil, "take this protected `path` too, and the commits that change it (repeatable)")
 	}
 	cmd.AddCommand(list, diff, apply, discard)
 	return cmd
@@ -111,14 +115,14 @@ func withDraft(id string, use func(launch.Place, *draft.Draft) error) error {
 }
 
 // planned makes a command of something that takes the plan for [ID] [--] [PATH...].
-func planned(use func(*cobra.Command, *draft.Plan) error) func(*cobra.Command, []string) error {
+func (o *draftFlags) planned(use func(*cobra.Command, *draft.Plan) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		id := ""
 		if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
 			id, args = args[0], args[1:]
 		}
 		return withDraft(id, func(here launch.Place, d *draft.Draft) error {
-			options, err := draftOptions(here, args)
+			options, err := draftOptions(here, args, o.allow)
 			if err != nil {
 				return err
 			}
@@ -133,7 +137,7 @@ func planned(use func(*cobra.Command, *draft.Plan) error) func(*cobra.Command, [
 }
 
 // draftOptions takes what is protected from the real workspace, and never from the draft.
-func draftOptions(here launch.Place, paths []string) (draft.Options, error) {
+func draftOptions(here launch.Place, paths, allow []string) (draft.Options, error) {
 	root := here.Workspace.Root
 	o := draft.Options{
 		Names: &boundary.Names{Roots: []string{root}},
@@ -150,17 +154,25 @@ func draftOptions(here launch.Place, paths []string) (draft.Options, error) {
 	for _, rule := range policy.Sandbox.DenyWrite {
 		o.Names.Globs = append(o.Names.Globs, rule.Path)
 	}
+	if o.Paths, err = inWorkspace(here, paths); err == nil {
+		o.Allow, err = inWorkspace(here, allow)
+	}
+	return o, err
+}
+
+// inWorkspace makes paths relative to the workspace.
+func inWorkspace(here launch.Place, paths []string) (names []string, err error) {
 	for _, path := range paths {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(here.Workspace.Cwd, path)
 		}
-		rel, err := filepath.Rel(root, path)
+		rel, err := filepath.Rel(here.Workspace.Root, path)
 		if err != nil || !filepath.IsLocal(rel) {
-			return o, errors.New(path + " is outside the workspace")
+			return nil, errors.New(path + " is outside the workspace")
 		}
-		o.Paths = append(o.Paths, filepath.ToSlash(rel))
+		names = append(names, filepath.ToSlash(rel))
 	}
-	return o, nil
+	return names, nil
 }
 
 func (o *draftFlags) diff(cmd *cobra.Command, plan *draft.Plan) error {
@@ -206,13 +218,18 @@ func (o *draftFlags) apply(cmd *cobra.Command, plan *draft.Plan) error {
 		return err
 	}
 	report.Say(cmd.ErrOrStderr(), said)
+	if len(plan.Held) > 0 {
+		report.Say(cmd.ErrOrStderr(), "its commits were not applied, as they change protected paths; review those, and name each with --allow PATH")
+	}
 	return nil
 }
 
 func (o *draftFlags) discard(cmd *cobra.Command, args []string) error {
-	return withDraft(cmp.Or(args...), func(_ launch.Place, d *draft.Draft) error {
-		if err := o.agreed(cmd, "Delete draft "+d.ID+", with whatever was not applied?"); err != nil {
-			return err
+	return withDraft(cmp.Or(args...), func(here launch.Place, d *draft.Draft) error {
+		if !o.yes {
+			if err := o.agreed(cmd, discardQuestion(here, d)); err != nil {
+				return err
+			}
 		}
 		if err := d.Remove(); err != nil {
 			return err
@@ -220,4 +237,28 @@ func (o *draftFlags) discard(cmd *cobra.Command, args []string) error {
 		report.Say(cmd.ErrOrStderr(), "discarded draft "+d.ID)
 		return nil
 	})
+}
+
+// discardQuestion names the work that would be lost. A draft that cannot be read can still be discarded.
+func discardQuestion(here launch.Place, d *draft.Draft) string {
+	options, err := draftOptions(here, nil, nil)
+	var plan *draft.Plan
+	if err == nil {
+		plan, err = d.Plan(options)
+	}
+	if err != nil {
+		return "Cannot tell what was never applied: " + report.Clean(err.Error()) + "\nDelete draft " + d.ID + " all the same?"
+	}
+	defer plan.Close()
+	var text strings.Builder
+	_ = plan.WriteText(&text) // a Builder takes everything
+	if text.Len() == 0 {
+		return "Delete draft " + d.ID + "? It holds no work that the workspace lacks."
+	}
+	const shown = 20 // the last ones: commits, and what is left out
+	lines := slices.Collect(strings.Lines(text.String()))
+	if more := len(lines) - shown; more > 0 {
+		lines = append(lines[more:], fmt.Sprintf("and %d more: toerail draft diff %s\n", more, d.ID))
+	}
+	return strings.Join(lines, "") + "Delete draft " + d.ID + ", with this work that was never applied?"
 }

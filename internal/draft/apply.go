@@ -17,7 +17,7 @@ import (
 
 // Pending counts the paths, refs and index entries that Apply would change.
 func (p *Plan) Pending() int {
-	count := len(p.Staged) + len(p.chosen())
+	count := p.LFS + len(p.Staged) + len(p.chosen())
 	for _, m := range p.Moves {
 		if m.LeftOut == "" {
 			count++
@@ -37,6 +37,11 @@ func (p *Plan) Apply() error {
 	if len(p.Conflicts) > 0 {
 		return errors.New("the draft has conflicts, so nothing was applied")
 	}
+	turn, err := p.draft.takeTurn()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = turn.Close() }()
 	changes := p.chosen()
 	clear(p.real.folders) // the user may have taken a while to confirm
 	for _, c := range changes {
@@ -51,19 +56,17 @@ func (p *Plan) Apply() error {
 			return fmt.Errorf("nothing was applied: %w", err)
 		}
 	}
-	if p.git != nil {
-		if err := p.applyGit(); err != nil {
-			return err
-		}
+	if err := p.applyGit(turn); err != nil {
+		return err
 	}
 	if err := p.applyFiles(changes); err != nil {
 		return fmt.Errorf("the draft is partly applied, and another apply does the rest: %w", err)
 	}
-	if p.git != nil {
-		if err := p.git.announce(); err != nil {
+	for _, g := range p.repos {
+		if err := g.announce(); err != nil {
 			return err
 		}
-		if err := p.draft.rebaseGit(); err != nil {
+		if err := p.draft.rebaseGit(g.git.Repo, g.baseDir, g.moves); err != nil {
 			return err
 		}
 	}
@@ -89,7 +92,30 @@ func (p *Plan) untouched(c *Change) error {
 	return fmt.Errorf("%s changed just now", c.Path)
 }
 
+// openFolders makes the read-only folders that hold a change writable, until restore is called.
+func (p *Plan) openFolders(changes []*Change) (restore func()) {
+	seen, opened := map[string]bool{}, map[string]fs.FileMode{}
+	for _, c := range changes {
+		dir := path.Dir(c.Path)
+		if seen[dir] || !p.real.isFolder(dir) {
+			continue
+		}
+		seen[dir] = true
+		if info, err := p.real.root.Lstat(dir); err == nil && info.Mode()&0o200 == 0 && p.real.root.Chmod(dir, info.Mode()|0o200) == nil {
+			opened[dir] = info.Mode()
+		}
+	}
+	return func() {
+		for dir, mode := range opened {
+			if c := p.byPath[dir]; c == nil || c.LeftOut != "" {
+				_ = p.real.root.Chmod(dir, mode) // it has just been done once
+			}
+		}
+	}
+}
+
 func (p *Plan) applyFiles(changes []*Change) error {
+	defer p.openFolders(changes)()
 	for _, c := range slices.Backward(changes) {
 		if c.from == nil || c.to != nil && c.from.isDir() == c.to.isDir() {
 			continue

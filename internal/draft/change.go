@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"toerail/internal/boundary"
 	"toerail/internal/repo"
@@ -19,6 +21,7 @@ import (
 // Options says what a Plan covers.
 type Options struct {
 	Paths []string        // relative to Root, with slashes; none means everything, commits too
+	Allow []string        // protected paths that are named without narrowing the plan
 	Names *boundary.Names // what is protected in the real workspace
 	Git   repo.Git        // its Repo is filled in
 }
@@ -49,6 +52,9 @@ type Plan struct {
 	Moves     []Move     `json:"refs"`
 	Staged    []string   `json:"index"`
 	Conflicts []Conflict `json:"conflicts"`
+	// Held are the protected paths, in commits or staged, for which all of git's part is left out.
+	Held []string `json:"held,omitzero"`
+	LFS  int      `json:"lfsObjects,omitzero"`
 
 	draft      *Draft
 	options    Options
@@ -59,7 +65,8 @@ type Plan struct {
 	copied     int64            // when the copy was whole
 	byPath     map[string]*Change
 	gitFolders map[string]bool
-	git        *gitPlan
+	shared     func(name string) bool // whether the layer being compared began with name
+	repos      []*gitPlan
 }
 
 // Plan compares a draft, which the caller has locked, with the workspace. It changes neither.
@@ -70,6 +77,11 @@ func (d *Draft) Plan(o Options) (_ *Plan, err error) {
 			p.Close()
 		}
 	}()
+	turn, err := d.takeTurn()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = turn.Close() }()
 	if p.real, err = p.open(d.Root); err != nil {
 		return nil, err
 	}
@@ -91,11 +103,6 @@ func (d *Draft) Plan(o Options) (_ *Plan, err error) {
 	if err := p.planGit(); err != nil {
 		return nil, &verdict.Problem{What: "cannot read the draft's commits: " + err.Error(), Remedy: "name paths, such as `.`, to take the files alone"}
 	}
-	for _, m := range p.Moves {
-		if m.Conflict != "" {
-			p.Conflicts = append(p.Conflicts, Conflict{m.Ref, m.Conflict})
-		}
-	}
 	return p, nil
 }
 
@@ -115,9 +122,12 @@ func (p *Plan) Close() {
 
 func (p *Plan) sinceCopy(info fs.FileInfo) bool { return StampOf(info).CTime > p.copied }
 
-// workedIn reports whether a ref was written below dir, which holds git folders.
-func (p *Plan) workedIn(root *os.Root, dir string) (found bool) {
+// workedIn reports whether a ref was written below dir, which holds git folders. skip may be nil.
+func (p *Plan) workedIn(root *os.Root, dir string, skip func(name string) bool) (found bool) {
 	err := walkBelow(root, dir, func(name string, info fs.FileInfo) error {
+		if skip != nil && skip(name) {
+			return fs.SkipDir
+		}
 		found = found || !info.IsDir() && (info.Name() == "HEAD" || strings.Contains(name, "/refs/")) && p.sinceCopy(info)
 		return nil
 	})
@@ -131,10 +141,19 @@ func (p *Plan) leaveOut(name, why string) {
 // compareTree is the one walk. Only what it finds changed is looked up in the workspace.
 func (p *Plan) compareTree() error {
 	seen := make(map[string]bool, len(p.base))
+	var unread []string
+	for _, l := range p.draft.Layers {
+		if !l.InGit {
+			unread = append(unread, l.Path)
+		}
+	}
 	err := walkBelow(p.tree.root, ".", func(name string, info fs.FileInfo) error {
-		seen[name] = true
+		if seen[name] = true; p.closed(name, info) {
+			unread = append(unread, name)
+			return fs.SkipDir
+		}
 		if info.Name() == ".git" && p.realRepository(name) {
-			if name != ".git" && p.workedIn(p.tree.root, name) {
+			if name != ".git" && !slices.Contains(p.draft.Nested, path.Dir(name)) && p.workedIn(p.tree.root, name, nil) {
 				p.leaveOut(name, "the history of a nested repository")
 			}
 			return fs.SkipDir
@@ -152,8 +171,7 @@ func (p *Plan) compareTree() error {
 		return err
 	}
 	for name := range p.base {
-		if !seen[name] && !slices.ContainsFunc(p.draft.Layers, func(l Layer) bool { return !l.InGit && atOrBelow(name, l.Path) }) &&
-			!slices.Contains(strings.Split(name, "/"), ".git") {
+		if !seen[name] && !slices.ContainsFunc(unread, func(dir string) bool { return atOrBelow(name, dir) }) && !inGitFolder(name) {
 			if err := p.compare(name, nil); err != nil {
 				return err
 			}
@@ -162,12 +180,24 @@ func (p *Plan) compareTree() error {
 	return nil
 }
 
+// closed leaves out a file or folder that its mode keeps its owner from reading.
+func (p *Plan) closed(name string, info fs.FileInfo) bool {
+	mode := info.Mode()
+	closed := mode.IsRegular() && mode&0o400 == 0 || mode.IsDir() && mode&0o500 != 0o500
+	if closed {
+		p.leaveOut(name, "unreadable: chmod it in the draft")
+	}
+	return closed
+}
+
 // realRepository tells one of the user's from one that an apply began, which has no configuration.
 func (p *Plan) realRepository(name string) bool {
 	top, _ := p.real.at(name)
 	config, _ := p.real.at(name + "/config")
 	return top != nil && (!top.isDir() || config != nil)
 }
+
+func inGitFolder(rel string) bool { return strings.Contains("/"+rel+"/", "/.git/") }
 
 func atOrBelow(name, dir string) bool {
 	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
@@ -190,6 +220,8 @@ func (p *Plan) compareLayer(i int, at string) error {
 	if err != nil {
 		return err
 	}
+	p.shared = p.beganWith(i)
+	defer func() { p.shared = nil }()
 	dropMissing := func(dir string) error {
 		if !p.real.isFolder(dir) {
 			return nil
@@ -212,6 +244,9 @@ func (p *Plan) compareLayer(i int, at string) error {
 	}
 	err = walkBelow(upper.root, ".", func(rel string, info fs.FileInfo) error {
 		name := path.Join(at, rel)
+		if p.closed(name, info) {
+			return fs.SkipDir
+		}
 		n, err := nodeOf(upper.root, rel, info)
 		if err != nil {
 			return err
@@ -226,6 +261,34 @@ func (p *Plan) compareLayer(i int, at string) error {
 		return dropMissing(name)
 	})
 	return cmp.Or(err, fs.SkipDir)
+}
+
+// beganWith tells what a layer held at the start; a folder's name ends in a slash.
+func (p *Plan) beganWith(i int) func(name string) bool {
+	names := sync.OnceValue(func() map[string]bool {
+		list, _ := os.ReadFile(p.draft.namesFile(i)) // without it, nothing is known to have been there
+		names := make(map[string]bool, bytes.Count(list, []byte{0}))
+		for name := range strings.SplitSeq(string(list), "\x00") {
+			names[name] = true
+		}
+		return names
+	})
+	return func(name string) bool { return names()[name[len(p.draft.Layers[i].Path)+1:]] }
+}
+
+// wasThere reports whether the workspace once had the kind of thing at name that the draft has.
+// Between a file and a folder, an apply that was cut short leaves nothing.
+func (p *Plan) wasThere(name string, to *node) bool {
+	if was, known := p.base[name]; known {
+		return was.Mode.IsDir() == to.isDir()
+	}
+	if _, applied := p.applied[name]; applied || p.shared == nil {
+		return false
+	}
+	if to.isDir() {
+		name += "/"
+	}
+	return p.shared(name)
 }
 
 // compare judges one path three ways: as it was, as the draft has it, and as the workspace has it.
@@ -246,8 +309,7 @@ func (p *Plan) compare(name string, to *node) error {
 	switch {
 	case from == nil:
 		c.Kind = "added"
-		// Between a file and a folder, an apply that was cut short leaves nothing.
-		if known && was.Mode.IsDir() == to.isDir() {
+		if p.wasThere(name, to) {
 			c.conflict = "deleted in the meantime"
 		}
 	case from.isDir() && (to.isDir() || to == nil) && (!known || was.Mode.IsDir() != to.isDir()):

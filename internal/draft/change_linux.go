@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"errors"
 	"os"
 	"syscall"
 
@@ -17,6 +18,13 @@ func opaque(root *os.Root, dir string) bool {
 	var value [1]byte
 	_, err = unix.Fgetxattr(int(f.Fd()), "user.overlay.opaque", value[:])
 	return err == nil && value[0] == 'y'
+}
+
+// lockFolder does nothing on NFS, which locks no folder. Apply checks each path in any case.
+func lockFolder(dir *os.File) {
+	for errors.Is(unix.Flock(int(dir.Fd()), unix.LOCK_EX), unix.EINTR) {
+		continue
+	}
 }
 
 // ownGroup lets git finish its step, and drop its locks, when toerail's group is killed.

@@ -9,4 +9,6 @@ import (
 
 func opaque(*os.Root, string) bool { return false }
 
+func lockFolder(*os.File) {}
+
 func ownGroup() *syscall.SysProcAttr { return nil }

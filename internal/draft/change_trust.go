@@ -27,10 +27,15 @@ func (p *Plan) whyLeftOut(c *Change) string {
 	if path.Base(c.Path) == p.scrap() {
 		return "a name that apply itself uses"
 	}
-	why := p.guarded(c.Path, c.to.isLink(), c.to.isDir())
+	return p.unnamed(c.Path, c.to.isLink(), c.to.isDir())
+}
+
+// unnamed tells why a path must be named, if it was not.
+func (p *Plan) unnamed(path string, link, folder bool) string {
+	why := p.guarded(path, link, folder)
 	// Naming a folder above a protected name is not naming it.
-	if why != "" && slices.ContainsFunc(p.options.Paths, func(name string) bool {
-		return atOrBelow(name, c.Path) || atOrBelow(c.Path, name) && p.guarded(name, false, true) != ""
+	if why != "" && slices.ContainsFunc(slices.Concat(p.options.Paths, p.options.Allow), func(name string) bool {
+		return atOrBelow(name, path) || atOrBelow(path, name) && p.guarded(name, false, true) != ""
 	}) {
 		return ""
 	}

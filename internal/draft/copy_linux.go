@@ -36,6 +36,7 @@ type copier struct {
 	entries []Entry
 	layers  []Layer
 	leftOut []string
+	nested  []string // the folders below from that hold a .git
 }
 
 // folderPair is an open folder and its copy.
@@ -123,6 +124,11 @@ func (c *copier) entry(dir folderPair, name string) error {
 	var st unix.Stat_t
 	if err := unix.Fstatat(dir.from, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return c.unread(dir.rel, err)
+	}
+	if name == ".git" && dir.rel != name {
+		c.mu.Lock()
+		c.nested = append(c.nested, path.Dir(dir.rel))
+		c.mu.Unlock()
 	}
 	var err error
 	_, hidden := slices.BinarySearch(c.hidden, c.from+"/"+dir.rel)

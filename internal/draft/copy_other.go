@@ -18,4 +18,4 @@ func StampOf(info fs.FileInfo) Stamp {
 func (Store) Create(Source) (*Draft, func(), error) { return nil, nil, errNotHere }
 
 // Mount refuses on this system.
-func (*Draft) Mount() error { return errNotHere }
+func (*Draft) Mount(string) error { return errNotHere }

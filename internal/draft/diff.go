@@ -68,6 +68,14 @@ func (c *Change) summary() string {
 	return text + remark("runs later", c.RunsLater) + remark("left out", c.LeftOut)
 }
 
+func (m Move) summary() string {
+	text := "ref      " + m.Ref + ": " + shortRef(m.From) + " to " + shortRef(m.To)
+	if m.Ref == stashRef {
+		text = "stash    " + shortRef(m.To) + " " + m.Message
+	}
+	return text + remark("in", m.Repository) + remark("left out", m.LeftOut)
+}
+
 func remark(label, text string) string {
 	if text == "" {
 		return ""
@@ -104,11 +112,17 @@ func (p *Plan) WriteText(w io.Writer) error {
 		line("commit   " + shortRef(c.ID) + " " + c.Subject + remark("protected or runs later", strings.Join(c.Notable, ", ")))
 	}
 	for _, m := range p.Moves {
-		line("ref      " + m.Ref + ": " + shortRef(m.From) + " to " + shortRef(m.To) + remark("left out", m.LeftOut))
+		line(m.summary())
 	}
 	if len(p.Staged) > 0 {
 		protected := slices.DeleteFunc(slices.Clone(p.Staged), func(name string) bool { return !p.protected(name) })
 		line(fmt.Sprintf("index    entries changed: %d", len(p.Staged)) + remark("protected", strings.Join(protected, ", ")))
+	}
+	if p.LFS > 0 {
+		line(fmt.Sprintf("lfs      new objects: %d", p.LFS))
+	}
+	for _, name := range p.Held {
+		line("held     " + name + ": protected, so commits, refs and the index stay behind unless you name it with --allow")
 	}
 	for _, c := range p.Conflicts {
 		line("conflict " + c.Path + ": " + c.Why)

@@ -10,6 +10,11 @@
 //	tree/            the workspace
 //	git/             a git folder that lies outside the workspace
 //	layers/N/upper/  what was written to the shared folder Layers[N]
+//	layers/N/kept/   hard links to git's objects as they were, where that can be done
+//	layers/N/names   what a dependency folder held
+//	git-base*/       a repository's refs, stash and index, as changes are reckoned from
+//
+// A draft need not have kept, names, a record of the stash or Manifest.Nested.
 package draft
 
 import (
@@ -20,6 +25,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"toerail/internal/pattern"
 )
 
 // Version is that of the whole folder's format.
@@ -35,6 +42,7 @@ type Manifest struct {
 
 	Layers []Layer
 	Hidden []string // what was left out as secret, relative to Root
+	Nested []string // the submodules and other repositories below Root, relative to it
 }
 
 // Layer is a folder that is shared through an overlay rather than copied. An
@@ -60,6 +68,29 @@ func (d *Draft) GitCopy() string { return filepath.Join(d.Dir, "git") }
 
 // Upper holds what was written to Layers[i], in overlayfs's format.
 func (d *Draft) Upper(i int) string { return filepath.Join(d.Dir, "layers", strconv.Itoa(i), "upper") }
+
+func (d *Draft) kept(i int) string { return filepath.Join(filepath.Dir(d.Upper(i)), "kept") }
+
+// namesFile lists paths, each ended by NUL, and a folder's by a slash before that.
+func (d *Draft) namesFile(i int) string { return filepath.Join(filepath.Dir(d.Upper(i)), "names") }
+
+// original is the real folder that Layers[i] stands for.
+func (d *Draft) original(i int) string {
+	if d.Layers[i].InGit {
+		return filepath.Join(d.GitDir, d.Layers[i].Path)
+	}
+	return filepath.Join(d.Root, d.Layers[i].Path)
+}
+
+// layerOf returns the index of the layer that holds a real folder, or -1.
+func (d *Draft) layerOf(dir string) int {
+	for i := range d.Layers {
+		if pattern.Within(dir, d.original(i)) {
+			return i
+		}
+	}
+	return -1
+}
 
 // Stamp tells, without reading it, that a file is still as it was.
 type Stamp struct {

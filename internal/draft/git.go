@@ -2,7 +2,6 @@ package draft
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,61 +12,141 @@ import (
 	"toerail/internal/repo"
 )
 
-// A Move is a ref that the draft changed. An empty value stands for no ref.
+// A Move is a ref that the draft changed, or an entry that it added to the stash.
+// An empty value stands for no ref.
 type Move struct {
-	Ref      string `json:"ref"`
-	From     string `json:"from"`
-	To       string `json:"to"`
-	LeftOut  string `json:"leftOut,omitzero"`
-	Conflict string `json:"conflict,omitzero"`
+	Repository string `json:"repository,omitzero"` // a nested one's path
+	Ref        string `json:"ref"`
+	From       string `json:"from"`
+	To         string `json:"to"`
+	Message    string `json:"message,omitzero"` // a stash entry's
+	LeftOut    string `json:"leftOut,omitzero"`
+	Conflict   string `json:"conflict,omitzero"`
 }
 
-// gitPlan is what has to happen to the real repository.
+// gitPlan is what has to happen to one real repository.
 type gitPlan struct {
 	git               repo.Git
+	prefix            string // the work tree's path and a slash, if it is nested
+	baseDir           string
 	scratch           string // a bare repository of ours, which holds the draft's objects
+	own, common       *os.Root
+	turn              *os.File
 	base, draft, real gitState
+	moves             []Move
 	staged            []string // the paths whose index entries change
+	lfs               []*node
+	commits           []Commit
+	touched           map[string]bool // the paths that a checkout could change afterwards, and whether as a link
 }
 
-// planGit compares the draft's refs and index with those it began with, and the real ones.
-func (p *Plan) planGit() (err error) {
+// planGit plans for the workspace's repository and for those nested in it.
+func (p *Plan) planGit() error {
+	_ = os.RemoveAll(p.draft.gitScratch()) // a killed plan's git may be at work there still
+	for rel, baseDir := range p.draft.repositories {
+		if _, err := os.Stat(baseDir); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		g := &gitPlan{git: p.options.Git, prefix: strings.TrimPrefix(rel+"/", "./"), baseDir: baseDir, touched: map[string]bool{}}
+		if err := p.planRepository(g); err != nil && rel == "." {
+			return err
+		} else if err != nil {
+			p.leaveOut(rel+"/.git", "the history of a nested repository: "+err.Error())
+			continue
+		}
+		p.repos = append(p.repos, g)
+	}
+	for _, g := range p.repos {
+		p.noteUncarried(g)
+		p.noteConflicts(g)
+		p.Commits = append(p.Commits, g.commits...)
+		for name, link := range g.touched {
+			// Git itself refuses the name .git.
+			if !inGitFolder(name) && p.unnamed(name, link, false) != "" {
+				p.Held = append(p.Held, name)
+			}
+		}
+	}
+	slices.Sort(p.Held)
+	p.Held = slices.Compact(p.Held)
+	p.gather()
+	return nil
+}
+
+// touch notes a path of the repository's; modes is text that has git's modes for it among its words.
+func (g *gitPlan) touch(name, modes string) {
+	name = g.prefix + name
+	g.touched[name] = g.touched[name] || slices.Contains(strings.Fields(strings.TrimLeft(modes, ":")), "120000")
+}
+
+// gather lists git's part. It is held back as a whole, since a part of it could
+// delete a branch without making the one that it was renamed to.
+func (p *Plan) gather() {
+	held := len(p.Held) > 0
+	for _, g := range p.repos {
+		for _, m := range g.moves {
+			if m.Repository = strings.TrimSuffix(g.prefix, "/"); held && m.LeftOut == "" {
+				m.LeftOut = "held back"
+			}
+			p.Moves = append(p.Moves, m)
+		}
+		if !held {
+			p.LFS += len(g.lfs)
+			for _, name := range g.staged {
+				p.Staged = append(p.Staged, g.prefix+name)
+			}
+		}
+	}
+	if held {
+		p.repos = nil
+	}
+}
+
+// planRepository compares the draft's refs and index with those it began with, and the real ones.
+func (p *Plan) planRepository(g *gitPlan) (err error) {
 	d := p.draft
-	g := &gitPlan{git: p.options.Git, scratch: d.gitScratch()}
 	var ok bool
-	if _, err := os.Stat(d.gitBase()); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if g.git.Repo, ok = repo.Open(d.Root); !ok || !g.git.Verified() {
-		return errors.New("the workspace is no longer the repository that the draft began with")
+	if g.git.Repo, ok = repo.Open(p.absolute(g.prefix)); !ok || !g.git.Verified() || g.git.Root != p.absolute(g.prefix) {
+		return errors.New("it is no longer the repository that the draft began with")
 	}
-	if err := os.RemoveAll(g.scratch); err != nil {
+	if err := os.MkdirAll(d.gitScratch(), 0o700); err != nil {
 		return err
 	}
-	own, common, err := d.openGit()
-	if err != nil {
+	if g.scratch, err = os.MkdirTemp(d.gitScratch(), ""); err != nil {
 		return err
 	}
-	defer closeRoots(own, common)
-	if g.draft, err = g.stateOf(own, common, "draft"); err != nil {
+	if g.own, g.common, err = d.openGit(g.git.Repo); err != nil {
 		return err
 	}
-	if g.base, err = g.stateAt(d.gitBase(), d.gitBase(), "base"); err != nil {
+	p.roots = append(p.roots, g.own, g.common)
+	if g.draft, err = g.stateOf(g.own, g.common, "draft"); err != nil {
+		return err
+	}
+	if g.base, err = g.stateAt(g.baseDir, g.baseDir, "base"); err != nil {
 		return err
 	}
 	if g.real, err = g.stateAt(g.git.GitDir, g.git.CommonDir, "real"); err != nil {
 		return err
 	}
-	p.git = g
-	p.planRefs()
-	p.planIndex()
-	p.noteUncarried(own)
-	if len(g.tips(p.Moves)) == 0 {
-		return nil
+	g.planStash()
+	g.planRefs()
+	g.staged = differing(g.base.index, g.draft.index, g.real.index)
+	for _, name := range g.staged {
+		g.touch(name, g.draft.index[name])
 	}
-	if err := g.quarantine(d, common); err != nil {
+	if err := p.planLFS(g); err != nil {
 		return err
 	}
-	return p.listCommits()
+	if len(g.moves) == 0 && len(g.tips()) == 0 {
+		return nil
+	}
+	if err := p.quarantine(g); err != nil {
+		return err
+	}
+	if err := p.listCommits(g); err != nil {
+		return err
+	}
+	return g.listJumps()
 }
 
 // differing returns the sorted keys whose value the draft changed, to one that the real side lacks.
@@ -90,11 +169,12 @@ func carried(ref string) bool {
 	return ref == "HEAD" || strings.HasPrefix(ref, "refs/heads/") || strings.HasPrefix(ref, "refs/tags/") || strings.HasPrefix(ref, "refs/notes/")
 }
 
-func (p *Plan) planRefs() {
-	g := p.git
+func (g *gitPlan) planRefs() {
 	for _, ref := range differing(g.base.refs, g.draft.refs, g.real.refs) {
 		m := Move{Ref: ref, From: g.base.refs[ref], To: g.draft.refs[ref]}
 		switch branch, symbolic := strings.CutPrefix(m.To, symbolicRef); {
+		case ref == stashRef:
+			continue
 		case !carried(ref):
 			m.LeftOut = "not a branch, tag or note"
 		case symbolic && (ref != "HEAD" || !strings.HasPrefix(branch, "refs/heads/")), strings.HasPrefix(m.From, symbolicRef) && ref != "HEAD":
@@ -106,7 +186,7 @@ func (p *Plan) planRefs() {
 		case g.elsewhere(ref) || symbolic && g.elsewhere(branch):
 			m.Conflict = "checked out in another worktree"
 		}
-		p.Moves = append(p.Moves, m)
+		g.moves = append(g.moves, m)
 	}
 }
 
@@ -133,47 +213,47 @@ func (g *gitPlan) elsewhere(branch string) bool {
 	})
 }
 
-func (p *Plan) planIndex() {
-	g := p.git
-	g.staged = differing(g.base.index, g.draft.index, g.real.index)
-	p.Staged = g.staged
+func (p *Plan) noteConflicts(g *gitPlan) {
+	for _, m := range g.moves {
+		if m.Conflict != "" {
+			p.Conflicts = append(p.Conflicts, Conflict{g.prefix + m.Ref, m.Conflict})
+		}
+	}
 	for _, path := range g.staged {
 		// An apply that was cut short may have removed what git add -N is to replace.
 		if now := g.real.index[path]; now != g.base.index[path] && (now != "" || !strings.HasPrefix(g.draft.index[path], intentToAdd)) {
-			p.Conflicts = append(p.Conflicts, Conflict{path, "staged in the meantime"})
+			p.Conflicts = append(p.Conflicts, Conflict{g.prefix + path, "staged in the meantime"})
 		}
 	}
 	if len(g.staged) == 0 {
 		return
 	}
 	if head := g.real.refs["HEAD"]; head != g.base.refs["HEAD"] && head != g.draft.refs["HEAD"] {
-		p.Conflicts = append(p.Conflicts, Conflict{"HEAD", "something else was checked out in the meantime"})
+		p.Conflicts = append(p.Conflicts, Conflict{g.prefix + "HEAD", "something else was checked out in the meantime"})
 	}
 	if _, err := os.Lstat(filepath.Join(g.git.GitDir, "index.lock")); err == nil {
-		p.Conflicts = append(p.Conflicts, Conflict{"index.lock", "git is at work in the repository, or crashed there"})
+		p.Conflicts = append(p.Conflicts, Conflict{g.prefix + "index.lock", "git is at work in the repository, or crashed there"})
 	}
 }
 
 // noteUncarried names the work in the draft's git folder that stays behind.
-func (p *Plan) noteUncarried(own *os.Root) {
+func (p *Plan) noteUncarried(g *gitPlan) {
 	for _, name := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"} {
-		if info, err := own.Lstat(name); err == nil && p.sinceCopy(info) {
-			p.leaveOut(".git/"+name, "an unfinished merge or rebase")
+		if info, err := g.own.Lstat(name); err == nil && p.sinceCopy(info) {
+			p.leaveOut(g.prefix+".git/"+name, "an unfinished merge or rebase")
 		}
 	}
-	for i, layer := range p.draft.Layers {
-		if written, _ := os.ReadDir(p.draft.Upper(i)); layer.Objects && strings.HasSuffix(layer.Path, "lfs/objects") && len(written) > 0 {
-			p.leaveOut(layer.Path, "Git LFS's store")
-		}
+	planned := func(name string) bool {
+		return slices.ContainsFunc(p.repos, func(sub *gitPlan) bool { return sub.git.GitDir == filepath.Join(g.git.GitDir, name) })
 	}
-	if p.workedIn(own, "modules") {
-		p.leaveOut(".git/modules", "the history of submodules")
+	if p.workedIn(g.own, "modules", planned) {
+		p.leaveOut(g.prefix+".git/modules", "the history of a submodule that the workspace has not checked out")
 	}
 }
 
 // tips returns the objects that the real repository has to gain, with all that they lead to.
-func (g *gitPlan) tips(moves []Move) (ids []string) {
-	for _, m := range moves {
+func (g *gitPlan) tips() (ids []string) {
+	for _, m := range g.moves {
 		if m.LeftOut == "" && isObjectID(m.To) {
 			ids = append(ids, m.To)
 		}
@@ -186,93 +266,4 @@ func (g *gitPlan) tips(moves []Move) (ids []string) {
 		}
 	}
 	return ids
-}
-
-// applyGit brings over the objects, then the refs, then the index. Each step
-// may be repeated, and the first changes nothing that git shows.
-func (p *Plan) applyGit() error {
-	g := p.git
-	now, err := g.stateAt(g.git.GitDir, g.git.CommonDir, "again")
-	if err != nil {
-		return err
-	}
-	if !maps.Equal(now.refs, g.real.refs) || !maps.Equal(now.index, g.real.index) {
-		return errors.New("the repository changed just now, so nothing was applied")
-	}
-	if err := g.fetch(g.tips(p.Moves)); err != nil {
-		return fmt.Errorf("the draft's git objects are refused, so nothing was applied: %w", err)
-	}
-	if err := g.moveRefs(p.Moves, "toerail draft apply "+p.draft.ID); err != nil {
-		return err
-	}
-	return g.stage()
-}
-
-func (g *gitPlan) moveRefs(moves []Move, why string) error {
-	var script, head string
-	for _, m := range moves {
-		switch {
-		case m.LeftOut != "":
-		case m.Ref == "HEAD":
-			head = m.To
-		case m.To == "":
-			script += "delete " + m.Ref + "\x00" + m.From + "\x00"
-		case m.From == "":
-			script += "create " + m.Ref + "\x00" + m.To + "\x00"
-		default:
-			script += "update " + m.Ref + "\x00" + m.To + "\x00" + m.From + "\x00"
-		}
-	}
-	var err error
-	if script != "" {
-		_, err = g.run(g.git.GitDir, script, "update-ref", "-m", why, "--no-deref", "-z", "--stdin")
-	}
-	if err != nil || head == "" {
-		return err
-	}
-	if branch, ok := strings.CutPrefix(head, symbolicRef); ok {
-		_, err = g.run(g.git.GitDir, "", "symbolic-ref", "-m", why, "HEAD", branch)
-	} else {
-		_, err = g.run(g.git.GitDir, "", "update-ref", "-m", why, "--no-deref", "HEAD", head)
-	}
-	return err
-}
-
-// stage enters names and modes only. The draft's own index is never used,
-// since forged times or flags in it would hide a change from git status.
-func (g *gitPlan) stage() error {
-	var gone, entries strings.Builder
-	for _, path := range g.staged {
-		if old := strings.Fields(g.real.index[path]); len(old) > 1 {
-			fmt.Fprintf(&gone, "0 %s\t%s\x00", old[1], path)
-		}
-		for entry := range strings.Lines(g.draft.index[path]) {
-			if !strings.HasPrefix(entry, intentToAdd) {
-				fmt.Fprintf(&entries, "%s\t%s\x00", strings.TrimSpace(entry), path)
-			}
-		}
-	}
-	if gone.Len()+entries.Len() == 0 {
-		return nil
-	}
-	_, err := g.run(g.git.GitDir, gone.String()+entries.String(), "update-index", "-z", "--index-info")
-	return err
-}
-
-// announce repeats git add -N, which needs the files to be there.
-func (g *gitPlan) announce() error {
-	var paths strings.Builder
-	for _, path := range g.staged {
-		if !strings.HasPrefix(g.draft.index[path], intentToAdd) {
-			continue
-		}
-		if info, err := os.Lstat(filepath.Join(g.git.Root, path)); err == nil && !info.IsDir() {
-			paths.WriteString(path + "\x00")
-		}
-	}
-	if paths.Len() == 0 {
-		return nil
-	}
-	_, err := g.run(g.git.GitDir, paths.String(), "add", "-Nf", "--pathspec-from-file=-", "--pathspec-file-nul")
-	return err
 }

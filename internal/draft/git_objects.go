@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"os/exec"
 	"path"
@@ -42,6 +43,9 @@ func (g *gitPlan) pipe(gitDir string, in io.Reader, out io.Writer, args ...strin
 		cmd.Dir = g.git.Root
 		cmd.Env = append(cmd.Env, "GIT_WORK_TREE="+g.git.Root, "HOME="+g.git.Home, "XDG_CONFIG_HOME="+g.git.ConfigHome, "PATH="+g.git.Path)
 	}
+	if g.turn != nil {
+		cmd.ExtraFiles = []*os.File{g.turn}
+	}
 	var complaint bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = in, out, &complaint, ownGroup()
 	if err := cmd.Run(); err != nil {
@@ -67,30 +71,42 @@ func (g *gitPlan) run(gitDir, input string, args ...string) (string, error) {
 
 // quarantine makes the scratch repository, and copies the draft's new objects
 // into it. Nothing else comes along: no alternates, graphs or pack indexes.
-func (g *gitPlan) quarantine(d *Draft, common *os.Root) error {
+func (p *Plan) quarantine(g *gitPlan) error {
 	format := cmp.Or(repo.Setting("extensions.objectformat", "", filepath.Join(g.git.CommonDir, "config")), "sha1")
 	if _, err := g.run(g.scratch, "", "init", "-q", "--bare", "--template=", "--object-format="+format); err != nil {
 		return err
 	}
-	if err := safefile.Write(filepath.Join(g.scratch, "objects/info/alternates"), []byte(filepath.Join(g.git.CommonDir, "objects")+"\n"), 0o600); err != nil {
+	objects := filepath.Join(g.git.CommonDir, "objects")
+	alternates := objects + "\n"
+	if i := p.draft.layerOf(objects); i >= 0 {
+		if _, err := os.Stat(p.draft.kept(i)); err == nil {
+			alternates += p.draft.kept(i) + "\n"
+		}
+	}
+	if err := replace(filepath.Join(g.scratch, "objects/info/alternates"), []byte(alternates)); err != nil {
 		return err
 	}
 	if shallow, err := safefile.Read(filepath.Join(g.git.CommonDir, "shallow"), maxGitFile); err == nil {
-		if err := safefile.Write(filepath.Join(g.scratch, "shallow"), shallow, 0o600); err != nil {
+		if err := replace(filepath.Join(g.scratch, "shallow"), shallow); err != nil {
 			return err
 		}
 	}
-	for i, layer := range d.Layers {
-		if layer.Objects && (layer.Path == ".git/objects" || layer.InGit && layer.Path == "objects") {
-			upper, err := os.OpenRoot(d.Upper(i))
-			if err != nil {
-				return err
-			}
-			defer closeRoots(upper)
-			return g.copyObjects(upper, ".")
-		}
+	root, dir, err := p.written(g, "objects")
+	if err != nil {
+		return err
 	}
-	return g.copyObjects(common, "objects")
+	return g.copyObjects(root, dir)
+}
+
+// written finds what the draft wrote to a store of objects in the git folder.
+func (p *Plan) written(g *gitPlan, store string) (root *os.Root, dir string, err error) {
+	original := filepath.Join(g.git.CommonDir, store)
+	i := p.draft.layerOf(original)
+	if i < 0 {
+		return g.common, store, nil
+	}
+	upper, err := p.open(p.draft.Upper(i))
+	return upper.root, path.Clean("." + original[len(p.draft.original(i)):]), err
 }
 
 func (g *gitPlan) copyObjects(root *os.Root, dir string) error {
@@ -161,20 +177,67 @@ func (g *gitPlan) fetch(tips []string) error {
 
 // listCommits also looks at each commit's paths: a commit can hold what the
 // files do not, and a later checkout would bring it out.
-func (p *Plan) listCommits() error {
-	g := p.git
-	out, err := g.run(g.scratch, g.beyond(g.tips(p.Moves)), "log", "--stdin", "-z", "--format=/%H %s", "--name-only", "--no-renames", "-c")
+func (p *Plan) listCommits(g *gitPlan) error {
+	if len(g.tips()) == 0 {
+		return nil
+	}
+	out, err := g.run(g.scratch, g.beyond(g.tips()), "log", "--stdin", "-z", "--format=%H %s", "--raw", "--no-renames", "--ignore-submodules=none", "-c")
 	if err != nil {
 		return err
 	}
-	for field := range strings.SplitSeq(out, "\x00") {
-		field = strings.TrimPrefix(field, "\n")
-		if header, ok := strings.CutPrefix(field, "/"); ok {
+	for header, name := range rawRecords(out) {
+		if name == "" {
 			id, subject, _ := strings.Cut(header, " ")
-			p.Commits = append(p.Commits, Commit{ID: id, Subject: subject})
-		} else if field != "" && len(p.Commits) > 0 && (runsLater(field) != "" || p.protected(field)) {
-			last := &p.Commits[len(p.Commits)-1]
-			last.Notable = append(last.Notable, field)
+			g.commits = append(g.commits, Commit{ID: id, Subject: subject})
+			continue
+		}
+		g.touch(name, header)
+		if name = g.prefix + name; len(g.commits) > 0 && (runsLater(name) != "" || p.protected(name)) {
+			last := &g.commits[len(g.commits)-1]
+			last.Notable = append(last.Notable, name)
+		}
+	}
+	return nil
+}
+
+// rawRecords reads the output of git's --raw -z: a change's header comes with its path, a commit's without.
+func rawRecords(out string) iter.Seq2[string, string] {
+	return func(yield func(header, name string) bool) {
+		for out != "" {
+			var header, name string
+			header, out, _ = strings.Cut(out, "\x00")
+			if header = strings.TrimPrefix(header, "\n"); strings.HasPrefix(header, ":") {
+				name, out, _ = strings.Cut(out, "\x00")
+			}
+			if header != "" && !yield(header, name) {
+				return
+			}
+		}
+	}
+}
+
+// listJumps looks at where branches and HEAD end up, since a reset, a switch or
+// a merge changes paths without any new commit that does.
+func (g *gitPlan) listJumps() error {
+	var jumps [][2]string
+	if to := g.draft.head(); to != g.base.head() {
+		jumps = append(jumps, [2]string{g.real.head(), to})
+	}
+	for _, m := range g.moves {
+		if m.LeftOut == "" && m.Conflict == "" && strings.HasPrefix(m.Ref, "refs/heads/") {
+			jumps = append(jumps, [2]string{m.From, m.To})
+		}
+	}
+	for _, jump := range slices.Compact(jumps) {
+		if !isObjectID(jump[0]) || !isObjectID(jump[1]) {
+			continue
+		}
+		out, err := g.run(g.scratch, "", "diff-tree", "-r", "-z", "--raw", "--no-renames", jump[0], jump[1])
+		if err != nil {
+			return err
+		}
+		for header, name := range rawRecords(out) {
+			g.touch(name, header)
 		}
 	}
 	return nil

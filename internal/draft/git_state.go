@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
+	"toerail/internal/pattern"
 	"toerail/internal/repo"
-	"toerail/internal/safefile"
 )
 
 const (
@@ -23,27 +25,53 @@ const (
 type gitState struct {
 	refs  map[string]string // HEAD too
 	index map[string]string // a line "MODE ID STAGE" for each stage
+	stash []Move            // oldest first
 }
 
-func (d *Draft) gitBase() string { return filepath.Join(d.Dir, "git-base") }
+// head returns the commit that is checked out, or "".
+func (s gitState) head() string {
+	if branch, ok := strings.CutPrefix(s.refs["HEAD"], symbolicRef); ok {
+		return s.refs[branch]
+	}
+	return s.refs["HEAD"]
+}
+
+// repositories lists the work trees, relative to Root, each with the folder of its record.
+func (d *Draft) repositories(yield func(rel, baseDir string) bool) {
+	if !yield(".", filepath.Join(d.Dir, "git-base")) {
+		return
+	}
+	for i, rel := range d.Nested {
+		if !yield(rel, filepath.Join(d.Dir, "git-base-"+strconv.Itoa(i))) {
+			return
+		}
+	}
+}
 
 func (d *Draft) gitScratch() string { return filepath.Join(d.Dir, "git-scratch") }
 
-// recordGit notes the refs and the index of a new draft. A repository that
+// recordGit notes the refs and the indexes of a new draft. A repository that
 // cannot be read can still be worked on, and its files applied by name.
 func (d *Draft) recordGit() error {
-	if r, ok := repo.Open(d.Root); !ok || !r.Verified() {
-		return nil
-	}
-	if d.rebaseGit() != nil {
-		return os.MkdirAll(d.gitBase(), 0o700)
+	// A linked work tree shares its refs with another repository.
+	d.Nested = slices.DeleteFunc(d.Nested, func(rel string) bool {
+		r, ok := repo.Open(filepath.Join(d.Root, rel))
+		return !ok || !r.Verified() || r.GitDir != r.CommonDir
+	})
+	for rel, baseDir := range d.repositories {
+		if r, ok := repo.Open(filepath.Join(d.Root, rel)); ok && r.Verified() && d.rebaseGit(r, baseDir, nil) != nil {
+			if err := os.MkdirAll(baseDir, 0o700); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
-// rebaseGit makes the draft's refs and index those that changes are reckoned from.
-func (d *Draft) rebaseGit() error {
-	own, common, err := d.openGit()
+// rebaseGit makes the draft's refs and index those that changes are reckoned
+// from, but for the moves that were left out.
+func (d *Draft) rebaseGit(r repo.Repo, baseDir string, moves []Move) error {
+	own, common, err := d.openGit(r)
 	if err != nil {
 		return err
 	}
@@ -52,23 +80,32 @@ func (d *Draft) rebaseGit() error {
 	if err != nil {
 		return err
 	}
+	for _, m := range moves {
+		if m.LeftOut != "" {
+			refs[m.Ref] = m.From
+		}
+	}
 	var packed strings.Builder
 	for name, value := range refs {
-		packed.WriteString(value + " " + name + "\n")
+		if value != "" {
+			packed.WriteString(value + " " + name + "\n")
+		}
 	}
-	if err := copyIndex(own, d.gitBase()); err != nil {
+	if err := copyIndex(own, baseDir); err != nil {
 		return err
 	}
-	return safefile.Write(filepath.Join(d.gitBase(), "packed-refs"), []byte(packed.String()), 0o600)
+	if err := copyRecord(common, stashLog, baseDir); err != nil {
+		return err
+	}
+	return replace(filepath.Join(baseDir, "packed-refs"), []byte(packed.String()))
 }
 
 // openGit opens the draft's git folders. They are found by the real ones,
 // since what the draft says of them may lead anywhere.
-func (d *Draft) openGit() (own, common *os.Root, err error) {
-	r, _ := repo.Open(d.Root)
+func (d *Draft) openGit(r repo.Repo) (own, common *os.Root, err error) {
 	open := func(dir string) (*os.Root, error) {
 		top, copied := d.Root, d.Tree()
-		if d.GitDir != "" {
+		if d.GitDir != "" && !pattern.Within(dir, d.Root) {
 			top, copied = d.GitDir, d.GitCopy()
 		}
 		rel, err := filepath.Rel(top, dir)
@@ -148,15 +185,34 @@ func refsIn(own, common *os.Root) (map[string]string, error) {
 func copyIndex(from *os.Root, dir string) error {
 	shared, _ := fs.Glob(from.FS(), "sharedindex.*") // the pattern is valid
 	for _, name := range append(shared, "index") {
-		content, err := readRegular(from, name, maxGitFile)
-		if err == nil {
-			err = safefile.Write(filepath.Join(dir, name), content, 0o600)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := copyRecord(from, name, dir); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// copyRecord copies one of git's files, if it is there.
+func copyRecord(from *os.Root, name, dir string) error {
+	content, err := readRegular(from, name, maxGitFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return replace(filepath.Join(dir, name), content)
+}
+
+// replace writes a file of ours in one step. Unlike safefile.Write it does not
+// flush, which on a busy disk waits for everybody's writes.
+func replace(file string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(file+".new", content, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(file+".new", file)
 }
 
 func (g *gitPlan) stateAt(gitDir, commonDir, label string) (gitState, error) {
@@ -182,6 +238,9 @@ func (g *gitPlan) stateOf(own, common *os.Root, label string) (s gitState, err e
 	}
 	if s.refs["HEAD"] == "" {
 		return s, errors.New("git's HEAD is missing")
+	}
+	if s.stash, err = stashIn(common, s.refs[stashRef]); err != nil {
+		return s, err
 	}
 	dir := filepath.Join(g.scratch, label)
 	if err := copyIndex(own, dir); err != nil {

@@ -7,20 +7,27 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
 // Mount puts the draft in the workspace's place. The caller has a mount
-// namespace of its own.
-func (d *Draft) Mount() error {
+// namespace of its own. See boundary.Late for beneath.
+func (d *Draft) Mount(beneath string) error {
 	dir, err := filepath.EvalSymlinks(d.Dir)
 	if err != nil {
 		return err
 	}
 	d.Dir = dir
+	if err := os.MkdirAll(beneath, 0o700); err != nil {
+		return err
+	}
+	if err := unix.Mount("tmpfs", beneath, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=700"); err != nil {
+		return err
+	}
 	for i, layer := range d.Layers {
-		if err := d.mountLayer(i); err != nil {
+		if err := d.mountLayer(i, beneath); err != nil {
 			return fmt.Errorf("%s: %w", layer.Path, err)
 		}
 	}
@@ -45,18 +52,18 @@ func pin(path string) (pinned, error) {
 
 func (p pinned) String() string { return "/proc/self/fd/" + strconv.Itoa(int(p)) }
 
-func (d *Draft) mountLayer(i int) error {
-	layer, original, copied := d.Layers[i], d.Root, d.Tree()
+func (d *Draft) mountLayer(i int, beneath string) error {
+	layer, copied := d.Layers[i], d.Tree()
 	if layer.InGit {
-		original, copied = d.GitDir, d.GitCopy()
+		copied = d.GitCopy()
 	}
-	original = filepath.Join(original, layer.Path)
 	place := placeOf(layer, copied)
-	lower := original
-	if p, err := pin(lower); err == nil {
-		closeFD(int(p))
-	} else {
-		lower = place // the original has gone, and this is empty
+	lower := place // which is empty, if the original has gone
+	for _, dir := range []string{d.original(i), d.kept(i)} {
+		if p, err := pin(dir); err == nil {
+			closeFD(int(p))
+			lower = dir
+		}
 	}
 	var at [4]pinned
 	for n, path := range []string{place, lower, d.Upper(i), d.Upper(i) + ".work"} {
@@ -76,7 +83,14 @@ func (d *Draft) mountLayer(i int) error {
 		options := fmt.Sprintf("userxattr,volatile,lowerdir=%s,upperdir=%s,workdir=%s", at[1], at[2], at[3])
 		refusal := unix.Mount("overlay", at[0].String(), "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
 		if refusal == nil {
-			return nil
+			if layer.Objects {
+				return nil
+			}
+			mirror := filepath.Join(beneath, d.Root, place[len(copied):])
+			if err := os.MkdirAll(mirror, 0o700); err != nil || lower == place {
+				return err
+			}
+			return unix.Mount(at[1].String(), mirror, "", unix.MS_BIND, "")
 		}
 		if err := d.copyLayer(i, lower); err != nil {
 			return errors.Join(refusal, err)
@@ -93,7 +107,9 @@ func (d *Draft) mountLayer(i int) error {
 func (d *Draft) copyLayer(i int, lower string) error {
 	c, partial := &copier{from: lower}, d.Upper(i)+".partial"
 	for _, rel := range d.Hidden {
-		c.hidden = append(c.hidden, filepath.Join(d.Root, rel))
+		if below, ok := strings.CutPrefix(filepath.Join(d.Root, rel), d.original(i)+"/"); ok {
+			c.hidden = append(c.hidden, filepath.Join(lower, below))
+		}
 	}
 	if err := os.RemoveAll(partial); err != nil {
 		return err

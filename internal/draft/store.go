@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -85,24 +87,37 @@ func Load(dir string) (*Draft, error) {
 	return d, nil
 }
 
-// Lock takes the draft for this process, or fails at once. A crash releases it.
+// Lock takes the draft for this process. A crash releases it. It waits only as
+// long as another's InUse, or a killed process, may take to let go.
 func (d *Draft) Lock() (unlock func(), err error) {
+	const patience = 500 * time.Millisecond
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
 	lock := flock.New(filepath.Join(d.Dir, "lock"))
-	if ok, err := lock.TryLock(); err != nil {
-		return nil, err
-	} else if !ok {
+	if _, err := lock.TryLockContext(ctx, patience/100); errors.Is(err, context.DeadlineExceeded) {
 		return nil, &verdict.Problem{What: "draft " + d.ID + " is in use", Remedy: "wait for its run to end, or end it"}
+	} else if err != nil {
+		return nil, err
 	}
 	return func() { _ = lock.Unlock() }, nil // closing it releases it in any case
 }
 
 // InUse reports whether the draft is locked.
 func (d *Draft) InUse() bool {
-	unlock, err := d.Lock()
+	lock := flock.New(filepath.Join(d.Dir, "lock"))
+	defer func() { _ = lock.Unlock() }()
+	free, _ := lock.TryRLock()
+	return !free
+}
+
+// takeTurn waits until no other apply is at work in this workspace. The turn
+// lasts until the file is closed, in git's processes too, which may outlive ours.
+func (d *Draft) takeTurn() (*os.File, error) {
+	store, err := os.Open(filepath.Dir(d.Dir))
 	if err == nil {
-		unlock()
+		lockFolder(store)
 	}
-	return err != nil
+	return store, err
 }
 
 // Remove deletes a draft that the caller has locked. If that is cut short, what

@@ -112,7 +112,7 @@ func (d *Draft) fill(from Source) error {
 	if err := tree.copyTo(d.Tree()); err != nil {
 		return err
 	}
-	d.Layers, d.Hidden = tree.layers, tree.leftOut
+	d.Layers, d.Hidden, d.Nested = tree.layers, tree.leftOut, slices.Sorted(slices.Values(tree.nested))
 	for _, path := range from.Hidden {
 		if slices.ContainsFunc(d.Layers, func(l Layer) bool { return pattern.Within(path, filepath.Join(d.Root, l.Path)) }) {
 			d.Hidden = append(d.Hidden, path[len(d.Root)+1:])
@@ -135,7 +135,7 @@ func (d *Draft) fill(from Source) error {
 // finish writes the records, and last the manifest, which makes the draft whole.
 func (d *Draft) finish(entries []Entry) error {
 	for i := range d.Layers {
-		if err := errors.Join(os.MkdirAll(d.Upper(i), 0o755), os.Mkdir(d.Upper(i)+".work", 0o700)); err != nil { //nolint:gosec // it is the folder that the command sees
+		if err := d.prepareLayer(i); err != nil {
 			return err
 		}
 	}
@@ -156,12 +156,11 @@ func (d *Draft) finish(entries []Entry) error {
 	return safefile.Write(filepath.Join(d.Dir, manifestName), manifest, 0o600)
 }
 
-func inGitFolder(rel string) bool { return strings.Contains("/"+rel+"/", "/.git/") }
-
-// holdsObjects reports whether dir is where git, or Git LFS, keeps a repository's objects.
+// holdsObjects reports whether dir is where git, or Git LFS, keeps a repository's
+// objects. All of LFS's folder is one layer, since it renames from tmp to objects.
 func holdsObjects(dir string) bool {
-	owner := filepath.Dir(dir)
-	return filepath.Base(dir) == "objects" && (repo.IsGitDir(owner) || filepath.Base(owner) == "lfs" && repo.IsGitDir(filepath.Dir(owner)))
+	name := filepath.Base(dir)
+	return (name == "objects" || name == "lfs") && repo.IsGitDir(filepath.Dir(dir))
 }
 
 func isLarge(dir string) bool {

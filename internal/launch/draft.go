@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"syscall"
 
 	"toerail/internal/boundary"
 	"toerail/internal/draft"
@@ -52,11 +51,12 @@ func enterDraft(dir string) error {
 	if err != nil {
 		return err
 	}
-	cwd, err := syscall.Getwd()
+	before, err := Here()
 	if err != nil {
 		return err
 	}
-	if err := d.Mount(); err != nil {
+	cwd := before.Workspace.Cwd
+	if err := d.Mount(boundary.Beneath(before.Options.Dirs)); err != nil {
 		return fmt.Errorf("cannot mount draft %s: %w", d.ID, err)
 	}
 	// The draft's own links and repositories must not move the workspace elsewhere.

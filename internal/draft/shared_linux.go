@@ -1,0 +1,59 @@
+package draft
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// prepareLayer makes a layer's folders, and keeps what must not follow the real one.
+func (d *Draft) prepareLayer(i int) error {
+	if err := errors.Join(os.MkdirAll(d.Upper(i), 0o755), os.Mkdir(d.Upper(i)+".work", 0o700)); err != nil { //nolint:gosec // it is the folder that the command sees
+		return err
+	}
+	if !d.Layers[i].Objects {
+		var names strings.Builder
+		listNames(d.original(i), "", &names)
+		return os.WriteFile(d.namesFile(i), []byte(names.String()), 0o600)
+	}
+	if linkAll(d.original(i), d.kept(i)) != nil {
+		return os.RemoveAll(d.kept(i)) // as on another file system: the real folder has to serve
+	}
+	return nil
+}
+
+// listNames writes what is below dir in the form of a namesFile. It looks at no file.
+func listNames(dir, prefix string, names *strings.Builder) {
+	f, err := os.OpenFile(dir, openFolder, 0)
+	if err != nil {
+		return // it has gone, or is closed to the command too
+	}
+	entries, _ := f.ReadDir(-1)
+	_ = f.Close()
+	for _, e := range entries {
+		name := prefix + e.Name()
+		if e.IsDir() {
+			name += "/"
+			listNames(dir+"/"+e.Name(), name, names)
+		}
+		names.WriteString(name + "\x00")
+	}
+}
+
+// linkAll gives git's objects a second name, as a local clone does, so that no
+// pruning takes them from the draft. It goes in the order of names, loose
+// objects before packs, so a repack under way either loses none or fails it.
+func linkAll(from, to string) error {
+	return filepath.WalkDir(from, func(path string, e fs.DirEntry, err error) error {
+		switch target := to + path[len(from):]; {
+		case err != nil:
+			return err
+		case e.IsDir():
+			return os.Mkdir(target, 0o755) //nolint:gosec // as git makes them
+		default:
+			return os.Link(path, target)
+		}
+	})
+}
