@@ -22,8 +22,30 @@ func measureDraft(s *session) {
 		return f.Program("cp", "-a", "src", fmt.Sprint(f.Outside, "/", copies))
 	}))
 
+	measureReview(s, f, "10,000 files")
+
 	f = largeProject(s)
 	s.compare("the same with 100 files, and 200,000 in node_modules", "ms", onDraft(f), toerail("plain run", f).timed("true"))
+	measureReview(s, f, "200,000 in node_modules")
+}
+
+// measureReview times diff and apply. Each sample has a change of its own, made off the clock.
+func measureReview(s *session, f *testbed.Fixture, project string) {
+	f.Must(f.Command("run", "--draft", "--", "true"))
+	round := 0
+	after := func(files int, args ...string) contender {
+		return timed(fmt.Sprintf("%s, %d files and a commit", args[1], files), f, func() *exec.Cmd {
+			round++
+			f.Must(f.Command("draft", "apply", "--yes"))
+			f.Must(f.Command("run", "--continue", "-c",
+				fmt.Sprintf("for n in $(seq %d); do echo %d $n >src/new$n; done; git add src; git commit -qm More", files, round)))
+			return f.Command(args...)
+		})
+	}
+	walk := timed("one walk, by find", f, func() *exec.Cmd { return f.Program("find", ".", "-size", "+1G") })
+	s.compare("a draft's review, "+project, "ms", walk,
+		after(10, "draft", "diff"), after(10, "draft", "apply", "--yes"),
+		after(1000, "draft", "diff"), after(1000, "draft", "apply", "--yes"))
 }
 
 func onDraft(f *testbed.Fixture) contender {
