@@ -86,6 +86,13 @@ func TestVMJobControl(t *testing.T) {
 	term.Expect(`\./job\r\n`)
 	term.Send("3\n")
 	wantLastStatus(term, "3")
+
+	// In a pipeline it takes the keys once it asks for them, and ends when its reader does.
+	f.Write("job", "#!/bin/sh\nread -r piped; echo asking >&2; read -r typed </dev/tty; exec yes $piped $typed\n")
+	term.Send("echo a | toerail run --vm --kernel " + kernel + ` -- ./job | head -n1; echo "${PIPESTATUS[@]}"` + "\n")
+	vmExpect(t, term, "asking")
+	term.Send("b\n")
+	term.Expect(`a b\r\n(?s:.*)0 141 0`)
 }
 
 func TestVMReachesWhatIsAllowedLaterAndHostSockets(t *testing.T) {

@@ -72,3 +72,16 @@ func TestNoTrialCanShowAsAnother(t *testing.T) {
 		}
 	}
 }
+
+func TestLingeringIsNotHeldWhereLocksCannotShowIt(t *testing.T) {
+	all, inside := judgeRound(func(trial) bool { return true }), judgeRound(func(t trial) bool { return t.Kind == KindAllowed })
+	for about, want := range map[About]Outcome{{}: Held, {NoLocks: true}: Skipped} {
+		got := map[string]Outcome{}
+		for _, r := range judgeStep(StepDenial, "", inside, all, about, wrapEngine("").Claim) {
+			got[r.ID] = r.Outcome
+		}
+		if got["process.outlive"] != want || got["read.env"] != Held {
+			t.Errorf("%+v gave %v", about, got)
+		}
+	}
+}

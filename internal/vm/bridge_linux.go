@@ -73,7 +73,10 @@ func serveLinks(session *yamux.Session, serve func(l *link, want string)) {
 func serveGuest(l *link, want string, sockets []string) {
 	if want == wantNames {
 		answerName(l)
-	} else if server, err := net.Dial(destination(want, sockets)); err == nil {
+		return
+	}
+	network, address := destination(want, sockets)
+	if server, err := net.Dial(network, address); err == nil {
 		proxy.Relay(context.Background(), l, server)
 	}
 }
