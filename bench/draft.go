@@ -29,15 +29,13 @@ func measureDraft(s *session) {
 	measureReview(s, f, "200,000 in node_modules")
 }
 
-// measureReview times diff and apply. Each sample has a change of its own, made off the clock.
+// measureReview times diff and apply. Each sample has a draft and a change of its own, made off the clock.
 func measureReview(s *session, f *testbed.Fixture, project string) {
-	f.Must(f.Command("run", "--draft", "--", "true"))
 	round := 0
 	after := func(files int, args ...string) contender {
 		return timed(fmt.Sprintf("%s, %d files and a commit", args[1], files), f, func() *exec.Cmd {
 			round++
-			f.Must(f.Command("draft", "apply", "--yes"))
-			f.Must(f.Command("run", "--continue", "-c",
+			f.Must(f.Command("run", "--draft", "-c",
 				fmt.Sprintf("for n in $(seq %d); do echo %d $n >src/new$n; done; git add src; git commit -qm More", files, round)))
 			return f.Command(args...)
 		})

@@ -75,7 +75,7 @@ func TestApplyLeavesOutWhatCannotBeRead(t *testing.T) {
 	f, _ := drafted(t, "", "echo 1 | tee a b dir/d; chmod 0 b dir")
 	wantDraft(t, f, 0, "apply --yes", "b  (left out: unreadable", "dir  (left out: unreadable")
 	wantOnHost(t, f, "cat a b dir/d", "1\nb\ndir/d\n")
-	onDraft(t, f, "chmod u+rwX b dir", "--continue")
+	onHost(f, "cd "+draftFolders(f)[0]+"/tree; chmod u+rwX b dir")
 	wantDraft(t, f, 0, "apply --yes")
 	wantOnHost(t, f, "cat b dir/d", "1\n1\n")
 }

@@ -48,9 +48,8 @@ func TestDraftsSideBySide(t *testing.T) {
 	for i, run := range runs {
 		run.Send("\n")
 		run.Expect(fmt.Sprintf(`sees own%d %[1]d\.`, i))
+		ids = append(ids, strings.Fields(run.Expect(`diff \w{8}`))[1])
 		run.Wait()
-		_, after, _ := strings.Cut(run.Output(), "toerail draft diff ")
-		ids = append(ids, strings.Fields(after)[0])
 	}
 
 	// Of two that collide, one is applied whole and the other not at all.
@@ -97,9 +96,8 @@ func TestDraftRunHidesWhatASharedFolderGains(t *testing.T) {
 	}
 	f.Write("node_modules/p/open", "open\n")
 	run.Send("\n")
-	if run.Wait(); !strings.Contains(run.Output(), "sees open.") {
-		t.Fatal(run.Output())
-	}
+	run.Expect(`sees open\.`)
+	run.Wait()
 }
 
 // killRepeatedly kills a command at seeded moments, later each time, until it gets to its end.

@@ -148,7 +148,7 @@ func (p *Plan) compareTree() error {
 		}
 	}
 	err := walkBelow(p.tree.root, ".", func(name string, info fs.FileInfo) error {
-		if seen[name] = true; p.closed(name, info) {
+		if seen[name] = true; p.closed(name, p.tree.root, info) {
 			unread = append(unread, name)
 			return fs.SkipDir
 		}
@@ -181,11 +181,11 @@ func (p *Plan) compareTree() error {
 }
 
 // closed leaves out a file or folder that its mode keeps its owner from reading.
-func (p *Plan) closed(name string, info fs.FileInfo) bool {
+func (p *Plan) closed(name string, in *os.Root, info fs.FileInfo) bool {
 	mode := info.Mode()
 	closed := mode.IsRegular() && mode&0o400 == 0 || mode.IsDir() && mode&0o500 != 0o500
 	if closed {
-		p.leaveOut(name, "unreadable: chmod it in the draft")
+		p.leaveOut(name, "unreadable: chmod it below "+in.Name())
 	}
 	return closed
 }
@@ -244,7 +244,7 @@ func (p *Plan) compareLayer(i int, at string) error {
 	}
 	err = walkBelow(upper.root, ".", func(rel string, info fs.FileInfo) error {
 		name := path.Join(at, rel)
-		if p.closed(name, info) {
+		if p.closed(name, upper.root, info) {
 			return fs.SkipDir
 		}
 		n, err := nodeOf(upper.root, rel, info)

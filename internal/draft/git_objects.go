@@ -119,6 +119,16 @@ func (g *gitPlan) copyObjects(root *os.Root, dir string) error {
 		if _, err := os.Lstat(filepath.Join(g.git.CommonDir, "objects", folder, file)); err == nil {
 			return nil
 		}
+		target := filepath.Join(g.scratch, "objects", folder, file)
+		if loose {
+			if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+				return err
+			}
+			// A long run leaves thousands. The walk met no link, and nothing runs in a locked draft.
+			if os.Link(filepath.Join(root.Name(), name), target) == nil {
+				return nil
+			}
+		}
 		from, err := openRegular(root, name)
 		if err != nil {
 			return err
@@ -126,10 +136,6 @@ func (g *gitPlan) copyObjects(root *os.Root, dir string) error {
 		defer func() { _ = from.Close() }()
 		if !loose {
 			return g.pipe(g.scratch, from, nil, "index-pack", "--stdin")
-		}
-		target := filepath.Join(g.scratch, "objects", folder, file)
-		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
-			return err
 		}
 		to, err := os.Create(target) //nolint:gosec // the name is an object's
 		if err != nil {

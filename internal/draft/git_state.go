@@ -252,11 +252,11 @@ func (g *gitPlan) stateOf(own, common *os.Root, label string) (s gitState, err e
 	}
 	s.index = map[string]string{}
 	for path, e := range index.Under("") {
+		mode := strconv.FormatUint(uint64(e.Mode), 8)
 		if e.IntentToAdd {
-			s.index[path] = fmt.Sprintf("%s %x 0\n", intentToAdd, e.ID)
-		} else {
-			s.index[path] += fmt.Sprintf("%o %x %d\n", e.Mode, e.ID, e.Stage)
+			mode = intentToAdd
 		}
+		s.index[path] += mode + " " + hex.EncodeToString(e.ID) + " " + strconv.Itoa(e.Stage) + "\n"
 	}
 	return s, nil
 }
