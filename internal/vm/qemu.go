@@ -79,7 +79,7 @@ func (m Machine) arguments(clockKHz int) []string {
 	boot := "console=ttyS0 quiet panic=-1 reboot=t cryptomgr.notests no_timer_check"
 	if !m.KVM {
 		// Calibrating the clock fails on a busy host, and the boot then hangs.
-		boot += " tsc=reliable tsc_early_khz=" + strconv.Itoa(clockKHz)
+		boot += " tsc=reliable tsc_early_khz=" + strconv.Itoa(clockKHz) + " initcall_blacklist=" + skippedAtBoot
 		accel, cpu, cpus = "tcg", emulatedCPU, 1
 	}
 	return []string{
@@ -94,6 +94,10 @@ func (m Machine) arguments(clockKHz int) []string {
 		"-device", "virtio-9p-device,fsdev=root,mount_tag=root",
 	}
 }
+
+// skippedAtBoot are the kernel's tracers, statistics and a self-test, which cost
+// an emulated guest a tenth of a second. A kernel ignores the names that it lacks.
+const skippedAtBoot = "tracer_init_tracefs,trace_eval_init,init_blk_tracer,init_kprobe_trace,slab_sysfs_init,crypto_kdf108_init"
 
 // emulatedCPU is x86-64-v2, which many programs assume, with a source of randomness.
 const emulatedCPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand"
