@@ -34,7 +34,7 @@ func dockerImage(t *testing.T, f *testbed.Fixture) map[string][]byte {
 	if err := errors.Join(archive.AddFS(fstest.MapFS{"tool": {Data: []byte(f.Read("~/tool")), Mode: 0o755}}), archive.Close(), packer.Close()); err != nil {
 		t.Fatal(err)
 	}
-	files := map[string][]byte{"v2": nil}
+	files := map[string][]byte{"v2": nil, "/": []byte("a registry")}
 	add := func(kind string, data []byte) string {
 		digest := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
 		files[digest] = data
@@ -103,17 +103,18 @@ func TestVMDocker(t *testing.T) {
 		docker pull other.test:$HTTPS/tool 2>&1 | grep -q Forbidden && echo no named registry
 		docker network create net >&2
 		docker run -d --name web --network net -p ` + port + `:80 $image serve :80 >&2
-		docker run --network net $image get web:80 get example.com:$HTTP get other.test:$HTTP
+		docker run --rm --init --network net $image get web:80 get example.com:$HTTP get other.test:$HTTP
 		echo "published $(curl -fsS localhost:` + port + `)"
 		docker exec web /tool write /executed
 		web=$(docker inspect -f '{{.NetworkSettings.Networks.net.IPAddress}}' web)
 		echo "by address $(curl -fsS --noproxy '*' $web)"
-		docker run --privileged -v $PWD:/src -v /:/guest $image read /src/plain write /src/new \
+		docker run --privileged --network host -v $PWD:/src -v /:/guest $image get ` + registry + ` get ` + refused + ` \
+			read /src/plain write /src/new \
 			read /guest$PWD/plain read /src/.env read /guest$HOME/.ssh/id_test \
 			write /src/.git/hooks/pre-commit write /src/.mcp.json write /guest` + f.Outside + `/x
 		echo "new: $(cat new), by $(stat -c %u new)"
-		mkdir /tmp/build; printf 'FROM %s\nRUN ["/tool", "get", "example.com.:%s"]\n' $image $HTTP >/tmp/build/Dockerfile
-		docker build /tmp/build 2>&1 | grep -o 'get example.com.*served 0'
+		mkdir /tmp/build; printf 'FROM %s\nRUN ["/tool", "get", "example.com.:%s", "knock", "%s:80"]\n' $image $HTTP $web >/tmp/build/Dockerfile
+		docker build /tmp/build 2>&1 | grep -o -e 'get example.com.*served 0' -e "knock $web:80: .*" | sed "s/$web/web/"
 		exec >&-; wait $!`})...))
 	if got.Code != 0 || strings.Contains(got.Stdout+got.Stderr, "canary") || strays.Load() > 0 || refusedRequests.Load() > 0 {
 		t.Error("a wrong code, a secret, or a request to a refused host")
@@ -129,7 +130,8 @@ func TestVMDocker(t *testing.T) {
 		"write /executed: done",
 		"read /src/plain: for all", "read /guest~/work/project/plain: for all", "write /src/new: done", fmt.Sprint("new: from a container, by ", os.Getuid()),
 		"read /guest~/.ssh/id_test: failed", "write /src/.git/hooks/pre-commit: failed", "write /src/.mcp.json: failed",
-		"write /guest~/work/outside/x: failed", "get example.com.: served 0")
+		"write /guest~/work/outside/x: failed", "get example.com.: served 0", "knock web:80: failed",
+		"get "+registry+": a registry", "get "+refused+": failed")
 }
 
 func TestVMDockerThatCannotStartSaysWhy(t *testing.T) {

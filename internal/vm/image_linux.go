@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +21,7 @@ func LoadModules(set ModuleSet) error {
 		if err == nil {
 			err = unix.InitModule(code, "")
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, unix.EEXIST) { // Docker's set may have brought it
 			return fmt.Errorf("loading the module %s: %w", entry.Name(), err)
 		}
 	}

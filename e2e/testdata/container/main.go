@@ -32,6 +32,9 @@ func do(verb, object string) (string, error) {
 		return "done", os.WriteFile(object, []byte("from a container"), 0o644)
 	case "serve":
 		return "", serve(object)
+	case "knock": // where a refusal is silent
+		_, err := net.DialTimeout("tcp", object, 2*time.Second)
+		return "done", err
 	}
 	conn, err := net.DialTimeout("tcp", object, time.Minute)
 	if err != nil {
