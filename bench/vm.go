@@ -2,7 +2,9 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -14,38 +16,58 @@ import (
 	"toerail/internal/vm"
 )
 
-// bareInit ends the machine at once: QEMU exits where it would restart.
+// bareInit does what any guest must: it loads the drivers, mounts the share and
+// runs true from it. QEMU exits where the machine would restart.
 const bareInit = `package main
-import "syscall"
-func main() { syscall.Reboot(syscall.LINUX_REBOOT_CMD_RESTART) }`
+import ("os"; "syscall"; "unsafe")
+func must(err error) { if err != nil { panic(err) } }
+func main() {
+	modules, err := os.ReadDir("/` + string(vm.ModulesBoot) + `")
+	must(err)
+	for _, m := range modules {
+		code, err := os.ReadFile("/` + string(vm.ModulesBoot) + `/" + m.Name())
+		must(err)
+		syscall.Syscall(syscall.SYS_INIT_MODULE, uintptr(unsafe.Pointer(&code[0])), uintptr(len(code)), uintptr(unsafe.Pointer(new(byte))))
+	}
+	must(syscall.Mount("root", "/sys", "9p", 0, "trans=virtio,version=9p2000.L"))
+	must(syscall.Chroot("/sys"))
+	child, err := os.StartProcess("/bin/true", []string{"true"}, &os.ProcAttr{})
+	must(err)
+	child.Wait()
+	syscall.Reboot(syscall.LINUX_REBOOT_CMD_RESTART)
+}`
 
 func measureVM(s *session) {
 	f := smallProject(s)
 	run := sandbox{"toerail run --vm", f, []string{testbed.Binary, "run", "--vm", "--kernel", testbed.Kernel(s), "--"}}.timed("true")
 	first := run.sample()
 	cache := f.Path("~/.cache/toerail/vm")
-	kernel, minimal := prepared(s, cache, "kernel"), bareInitrd(s, f)
-	bare := vm.Image{Kernel: kernel, Initrd: f.Write(f.Outside+"/bare", minimal)}
-	// A later archive's files replace an earlier one's.
-	beside := vm.Image{Kernel: kernel, Initrd: f.Write(f.Outside+"/beside", f.Read(prepared(s, cache, "initrd"))+minimal)}
-	s.compare(fmt.Sprintf("`true` in a small project, KVM %t", vm.KVMUsable()), "ms",
-		bareBoot(s, f, "bare boot", bare), bareBoot(s, f, "bare boot, with toerail's image unpacked", beside), run)
+	bare := vm.Image{Kernel: prepared(s, cache, "kernel"), Initrd: bareInitrd(s, f, prepared(s, cache, "initrd"))}
+	s.compare(fmt.Sprintf("`true` in a small project, KVM %t", vm.KVMUsable()), "ms", bareBoot(s, f, bare), run)
 	size := strings.Fields(f.Must(f.Program("du", "--summarize", "--block-size=1MB", cache)))[0]
 	fmt.Printf("the first run took %.0f ms, and prepared a guest of %s MB\n", first, size)
 }
 
-func bareInitrd(s *session, f *testbed.Fixture) string {
+// bareInitrd is toerail's image, with bareInit in toerail's place.
+func bareInitrd(s *session, f *testbed.Fixture, image string) string {
 	build := f.Program("go", "build", "-ldflags=-s", "-o", f.Outside+"/init", f.Write(f.Outside+"/init.go", bareInit))
 	build.Env = append(build.Env, "CGO_ENABLED=0")
 	f.Must(build)
-	program := f.Read(f.Outside + "/init")
 	var initrd bytes.Buffer
-	archive := cpio.NewWriter(&initrd)
-	s.check(archive.WriteHeader(&cpio.Header{Name: "init", Mode: cpio.TypeReg | 0o755, Size: int64(len(program))}))
-	_, err := archive.Write([]byte(program))
-	s.check(err)
-	s.check(archive.Close())
-	return initrd.String()
+	from, to := cpio.NewReader(strings.NewReader(f.Read(image))), cpio.NewWriter(&initrd)
+	for header, err := from.Next(); !errors.Is(err, io.EOF); header, err = from.Next() {
+		s.check(err)
+		var content io.Reader = from
+		if header.Name == "init" {
+			program := f.Read(f.Outside + "/init")
+			content, header.Size = strings.NewReader(program), int64(len(program))
+		}
+		s.check(to.WriteHeader(header))
+		_, err = io.Copy(to, content)
+		s.check(err)
+	}
+	s.check(to.Close())
+	return f.Write(f.Outside+"/bare", initrd.String())
 }
 
 func prepared(s *session, cache, part string) string {
@@ -56,8 +78,8 @@ func prepared(s *session, cache, part string) string {
 	return files[0]
 }
 
-// bareBoot is the floor: the same machine and kernel, with no boundary around them and no module loaded.
-func bareBoot(s *session, f *testbed.Fixture, name string, image vm.Image) contender {
+// bareBoot is the floor: the same machine and kernel, with no boundary around them.
+func bareBoot(s *session, f *testbed.Fixture, image vm.Image) contender {
 	qemu, _ := vm.Machine{Image: image, KVM: vm.KVMUsable()}.Command(nil)
 	args := qemu.Args[1:]
 	args[slices.Index(args, "-chardev")+1] = "null,id=channel"
@@ -66,5 +88,5 @@ func bareBoot(s *session, f *testbed.Fixture, name string, image vm.Image) conte
 	if console := f.Must(command()); !strings.Contains(console, "Restarting system") {
 		s.Fatalf("the bare init did not run: %s", console)
 	}
-	return timed(name, f, command)
+	return timed("bare boot", f, command)
 }

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"regexp"
 	"sync"
+	"time"
 
 	"github.com/creack/pty"
 )
@@ -22,6 +23,7 @@ type Terminal struct {
 	f      *Fixture
 	cmd    *exec.Cmd
 	master *os.File
+	closed chan struct{} // once nothing holds the other end
 
 	mu     sync.Mutex
 	output []byte
@@ -34,12 +36,13 @@ func (f *Fixture) Terminal(cmd *exec.Cmd) *Terminal {
 	master, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
 	f.check(err)
 	f.t.Cleanup(func() { master.Close() })
-	term := &Terminal{f: f, cmd: cmd, master: master}
+	term := &Terminal{f: f, cmd: cmd, master: master, closed: make(chan struct{})}
 	go term.record()
 	return term
 }
 
 func (term *Terminal) record() {
+	defer close(term.closed)
 	buf := make([]byte, 4096)
 	for {
 		n, err := term.master.Read(buf)
@@ -92,8 +95,13 @@ func (term *Terminal) Resize(rows, cols uint16) {
 	term.f.check(pty.Setsize(term.master, &pty.Winsize{Rows: rows, Cols: cols}))
 }
 
-// Wait waits for the command, and returns its exit code.
+// Wait waits for the command and its last output, and returns its exit code.
 func (term *Terminal) Wait() int {
 	term.f.t.Helper()
-	return term.f.Wait(term.cmd)
+	code := term.f.Wait(term.cmd)
+	select {
+	case <-term.closed:
+	case <-time.After(time.Second): // a child of the command still has the terminal
+	}
+	return code
 }

@@ -80,6 +80,7 @@ func (m Machine) arguments(clockKHz int) []string {
 	if !m.KVM {
 		// Calibrating the clock fails on a busy host, and the boot then hangs.
 		boot += " tsc=reliable tsc_early_khz=" + strconv.Itoa(clockKHz) + " initcall_blacklist=" + skippedAtBoot
+		boot += " transparent_hugepage=madvise" // clearing a huge page is slow there, and saves nothing
 		accel, cpu, cpus = "tcg", emulatedCPU, 1
 	}
 	return []string{
