@@ -156,3 +156,10 @@ func writeFile(dir int, name string, content []byte, mode uint32) error {
 	_, err = unix.Write(fd, content) // tmpfs takes it whole, or fails
 	return err
 }
+
+// inOneMount reports whether name in other, or else other itself, lies in dir's mount.
+func inOneMount(dir, other int, name string) bool {
+	const how = unix.AT_EMPTY_PATH | unix.AT_SYMLINK_NOFOLLOW
+	var a, b unix.Statx_t
+	return unix.Statx(dir, "", how, unix.STATX_MNT_ID, &a) == nil && unix.Statx(other, name, how, unix.STATX_MNT_ID, &b) == nil && a.Mnt_id == b.Mnt_id
+}

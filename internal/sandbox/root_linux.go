@@ -79,7 +79,14 @@ func (r *root) enter() error {
 	if err := unix.PivotRoot(".", "."); err != nil {
 		return fmt.Errorf("cannot enter the new root: %w", err)
 	}
-	return unix.Unmount(".", unix.MNT_DETACH)
+	// The old root now lies on the new one, with whatever was stacked on it, and
+	// each call takes only the top. "/.." leads to what is left.
+	for !inOneMount(r.fd, unix.AT_FDCWD, "/..") {
+		if err := unix.Unmount(".", unix.MNT_DETACH); err != nil {
+			return fmt.Errorf("cannot leave the old root: %w", err)
+		}
+	}
+	return nil
 }
 
 func (r *root) apply(s boundary.Step) error {
