@@ -26,6 +26,7 @@ type Late struct {
 	// Beneath is, in a run on a draft, the host's folder in which the real side of
 	// each overlay is mounted, under its whole path. An overlay passes on no events from there.
 	Beneath string
+	Draft   string // the workspace, if it is a draft
 }
 
 // Beneath is the place of Late.Beneath.
@@ -75,7 +76,7 @@ func (a *LateArea) Enters(dir string) bool {
 func (b *builder) late() Late {
 	l := Late{Hidden: b.lateHidden(), Tracked: b.gitStamps()}
 	if b.Draft {
-		l.Beneath = b.Real(Beneath(b.Host.Dirs))
+		l.Beneath, l.Draft = b.Real(Beneath(b.Host.Dirs)), b.Workspace.Root
 	}
 	for path := range b.granted {
 		l.Open = append(l.Open, path)

@@ -141,13 +141,13 @@ func (p *Plan) leaveOut(name, why string) {
 // compareTree is the one walk. Only what it finds changed is looked up in the workspace.
 func (p *Plan) compareTree() error {
 	seen := make(map[string]bool, len(p.base))
-	var unread []string
-	for _, l := range p.draft.Layers {
-		if !l.InGit {
-			unread = append(unread, l.Path)
-		}
+	places, err := p.draft.layerPlaces()
+	if err != nil {
+		return err
 	}
-	err := walkBelow(p.tree.root, ".", func(name string, info fs.FileInfo) error {
+	var unread []string
+	sharedAbove := p.sharedAbove()
+	err = walkBelow(p.tree.root, ".", func(name string, info fs.FileInfo) error {
 		if seen[name] = true; p.closed(name, p.tree.root, info) {
 			unread = append(unread, name)
 			return fs.SkipDir
@@ -158,17 +158,26 @@ func (p *Plan) compareTree() error {
 			}
 			return fs.SkipDir
 		}
-		if i := p.layerAt(name, info); i >= 0 {
+		if i := slices.Index(places, name); i >= 0 {
 			return p.compareLayer(i, name)
 		}
 		n, err := nodeOf(p.tree.root, name, info)
 		if err != nil {
 			return err
 		}
+		p.shared = sharedAbove(name)
 		return p.compare(name, n)
 	})
-	if err != nil {
+	if p.shared = nil; err != nil {
 		return err
+	}
+	if err := p.dropReplaced(places, seen, unread); err != nil {
+		return err
+	}
+	for _, l := range p.draft.Layers {
+		if !l.InGit {
+			unread = append(unread, l.Path)
+		}
 	}
 	for name := range p.base {
 		if !seen[name] && !slices.ContainsFunc(unread, func(dir string) bool { return atOrBelow(name, dir) }) && !inGitFolder(name) {
@@ -201,12 +210,6 @@ func inGitFolder(rel string) bool { return strings.Contains("/"+rel+"/", "/.git/
 
 func atOrBelow(name, dir string) bool {
 	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
-}
-
-func (p *Plan) layerAt(name string, info fs.FileInfo) int {
-	return slices.IndexFunc(p.draft.Layers, func(l Layer) bool {
-		return info.IsDir() && !l.InGit && !l.Objects && (l.Path == name || l.Inode == StampOf(info).Inode)
-	})
 }
 
 // compareLayer reads overlayfs's record of a shared folder: a character device
@@ -317,7 +320,7 @@ func (p *Plan) compare(name string, to *node) error {
 		c.conflict = "changed in the meantime"
 	case !known && !from.isDir() && from.stamp.CTime >= p.draft.Created.UnixNano():
 		c.conflict = "written in the meantime"
-	case !known && from.isFile() && to != nil && to.root == p.tree.root && !slices.Contains(p.draft.Hidden, name):
+	case !known && from.isFile() && to != nil && to.root == p.tree.root && p.shared == nil && !slices.Contains(p.draft.Hidden, name):
 		c.conflict = "not in the workspace when the draft began"
 	}
 	if to == nil {

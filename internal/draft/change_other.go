@@ -12,3 +12,5 @@ func opaque(*os.Root, string) bool { return false }
 func lockFolder(*os.File) {}
 
 func ownGroup() *syscall.SysProcAttr { return nil }
+
+func placeOf(layer Layer, _ string) (string, Layer) { return "", layer }

@@ -21,12 +21,12 @@ import (
 // copier copies one folder. It goes by descriptors and follows no link, since
 // another run may be at work in the original.
 type copier struct {
-	from    string
-	inGit   bool
-	hidden  []string              // absolute paths to leave out
-	emptied string                // an absolute path whose content is left out
-	tracked func(rel string) bool // may be nil
-	shared  func(rel string) bool // which folders become layers; may be nil
+	from     string
+	inGit    bool
+	hidden   []string              // absolute paths to leave out
+	emptied  string                // an absolute path whose content is left out
+	standsIn func(rel string) bool // which of those leave an empty stand-in; may be nil
+	shared   func(rel string) bool // which folders become layers; may be nil
 
 	group     errgroup.Group
 	buffers   sync.Pool
@@ -167,10 +167,10 @@ func (c *copier) noteLeftOut(rel string) {
 	c.leftOut = append(c.leftOut, rel)
 }
 
-// leaveOut puts an empty stand-in where git would otherwise commit a deletion.
+// leaveOut puts an empty stand-in where git would otherwise commit a deletion, or a mask needs a place.
 func (c *copier) leaveOut(dir folderPair, name string, st *unix.Stat_t) error {
 	c.noteLeftOut(dir.rel)
-	if c.tracked == nil || !c.tracked(dir.rel) {
+	if c.standsIn == nil || !c.standsIn(dir.rel) {
 		return nil
 	}
 	if st.Mode&unix.S_IFMT == unix.S_IFDIR {

@@ -42,6 +42,7 @@ type Manifest struct {
 
 	Layers []Layer
 	Hidden []string // what was left out as secret, relative to Root
+	Masked []string `json:",omitzero"` // those of Hidden whose real content a run needs, to mask it
 	Nested []string // the submodules and other repositories below Root, relative to it
 }
 
@@ -52,6 +53,7 @@ type Layer struct {
 	InGit   bool
 	Objects bool   // git's objects, not dependencies
 	Inode   uint64 // of the empty folder, which moves if a folder above it is renamed
+	Born    int64  `json:",omitzero"` // when that was made, if known: its number is used again once it is removed
 }
 
 // Draft is a whole draft on disk.

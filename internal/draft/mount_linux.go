@@ -3,9 +3,9 @@ package draft
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,9 +26,21 @@ func (d *Draft) Mount(beneath string) error {
 	if err := unix.Mount("tmpfs", beneath, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=700"); err != nil {
 		return err
 	}
+	places, err := d.placeLayers()
+	if err != nil {
+		return err
+	}
 	for i, layer := range d.Layers {
-		if err := d.mountLayer(i, beneath); err != nil {
+		if places[i] == "" {
+			continue // an earlier run removed it
+		}
+		if err := d.mountLayer(i, places[i], beneath); err != nil {
 			return fmt.Errorf("%s: %w", layer.Path, err)
+		}
+	}
+	for _, rel := range d.Masked {
+		if err := d.showMasked(rel); err != nil {
+			return fmt.Errorf("%s: %w", rel, err)
 		}
 	}
 	if d.GitDir != "" {
@@ -52,12 +64,8 @@ func pin(path string) (pinned, error) {
 
 func (p pinned) String() string { return "/proc/self/fd/" + strconv.Itoa(int(p)) }
 
-func (d *Draft) mountLayer(i int, beneath string) error {
-	layer, copied := d.Layers[i], d.Tree()
-	if layer.InGit {
-		copied = d.GitCopy()
-	}
-	place := placeOf(layer, copied)
+func (d *Draft) mountLayer(i int, place, beneath string) error {
+	layer := d.Layers[i]
 	lower := place // which is empty, if the original has gone
 	for _, dir := range []string{d.original(i), d.kept(i)} {
 		if p, err := pin(dir); err == nil {
@@ -86,7 +94,7 @@ func (d *Draft) mountLayer(i int, beneath string) error {
 			if layer.Objects {
 				return nil
 			}
-			mirror := filepath.Join(beneath, d.Root, place[len(copied):])
+			mirror := filepath.Join(beneath, d.Root, place[len(d.copyOf(layer)):])
 			if err := os.MkdirAll(mirror, 0o700); err != nil || lower == place {
 				return err
 			}
@@ -120,24 +128,49 @@ func (d *Draft) copyLayer(i int, lower string) error {
 	return unix.Rename(partial, d.Upper(i)) // fails if that holds earlier work
 }
 
-// placeOf finds a layer's empty folder, which an earlier run may have moved.
-func placeOf(layer Layer, root string) string {
-	place := filepath.Join(root, layer.Path)
-	if p, err := pin(place); err == nil {
-		defer closeFD(int(p))
-		if info, err := os.Stat(p.String()); err == nil && StampOf(info).Inode == layer.Inode {
-			return place
+// showMasked puts a real file, read-only, over its empty stand-in. The run reads
+// the secret from there, and covers it as a plain run does.
+func (d *Draft) showMasked(rel string) error {
+	var fds [2]int
+	for n, dir := range []string{d.Root, d.Tree()} {
+		fd, err := unix.Openat2(unix.AT_FDCWD, filepath.Join(dir, rel), &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+		if err != nil {
+			return nil //nolint:nilerr // it has gone, so there is nothing to mask
 		}
+		defer closeFD(fd)
+		var st unix.Stat_t
+		if err := unix.Fstat(fd, &st); err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG || dir != d.Root && st.Size != 0 {
+			return err
+		}
+		fds[n] = fd
 	}
-	_ = filepath.WalkDir(root, func(path string, e fs.DirEntry, err error) error {
-		if err != nil || !e.IsDir() {
-			return nil //nolint:nilerr // it may be elsewhere
-		}
-		if info, err := e.Info(); err == nil && StampOf(info).Inode == layer.Inode {
-			place = path
-			return fs.SkipAll
-		}
-		return nil
-	})
-	return place
+	mount, err := unix.OpenTree(fds[0], "", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_EMPTY_PATH)
+	if err != nil {
+		return err
+	}
+	defer closeFD(mount)
+	if err := unix.MountSetattr(mount, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+		return err
+	}
+	return unix.MoveMount(mount, "", fds[1], "", unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH)
+}
+
+// placeLayers finds each layer's place, and records the folder that is there.
+func (d *Draft) placeLayers() ([]string, error) {
+	places, before := make([]string, len(d.Layers)), slices.Clone(d.Layers)
+	for i, layer := range before {
+		places[i], d.Layers[i] = placeOf(layer, d.copyOf(layer))
+	}
+	if slices.Equal(before, d.Layers) {
+		return places, nil
+	}
+	return places, d.writeManifest()
+}
+
+// copyOf returns the copy that holds a layer's empty folder.
+func (d *Draft) copyOf(layer Layer) string {
+	if layer.InGit {
+		return d.GitCopy()
+	}
+	return d.Tree()
 }

@@ -146,4 +146,5 @@ type Source struct {
 	Path    string // the user's PATH, for git
 	Command []string
 	Hidden  []string // absolute paths to leave out
+	Masked  []string // absolute paths of files that runs see with stand-ins for their secrets
 }

@@ -96,7 +96,13 @@ func (d *Draft) fill(from Source) error {
 		_, ok := index().Lookup(rel)
 		return ok || index().Holds(rel)
 	}
-	tree := &copier{from: d.Root, hidden: from.Hidden, tracked: tracked, shared: func(rel string) bool {
+	for _, path := range from.Masked {
+		if rel, ok := strings.CutPrefix(path, d.Root+"/"); ok {
+			d.Masked = append(d.Masked, rel)
+		}
+	}
+	needed := func(rel string) bool { return slices.Contains(d.Masked, rel) || tracked(rel) }
+	tree := &copier{from: d.Root, hidden: slices.Concat(from.Hidden, from.Masked), standsIn: needed, shared: func(rel string) bool {
 		if inGitFolder(rel) {
 			return holdsObjects(filepath.Join(d.Root, rel))
 		}
@@ -149,6 +155,10 @@ func (d *Draft) finish(entries []Entry) error {
 	if err := d.recordGit(); err != nil {
 		return err
 	}
+	return d.writeManifest()
+}
+
+func (d *Draft) writeManifest() error {
 	manifest, err := json.Marshal(d.Manifest)
 	if err != nil {
 		return err

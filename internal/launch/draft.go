@@ -10,6 +10,7 @@ import (
 	"toerail/internal/draft"
 	"toerail/internal/pattern"
 	"toerail/internal/proxy"
+	"toerail/internal/realpath"
 	"toerail/internal/report"
 	"toerail/internal/sandbox"
 	"toerail/internal/verdict"
@@ -117,6 +118,9 @@ func takeDraft(o Options) (d *draft.Draft, unlock func(), err error) {
 		if s.Kind == boundary.Mask && !slices.ContainsFunc(policy.Files, func(file string) bool { return pattern.Within(file, s.Path) }) {
 			source.Hidden = append(source.Hidden, s.Path)
 		}
+	}
+	for _, file := range request.Needs.MaskedFiles {
+		source.Masked = append(source.Masked, realpath.Resolver{}.Real(file.Path))
 	}
 	return store.Create(source)
 }

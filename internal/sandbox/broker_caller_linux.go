@@ -42,7 +42,9 @@ func (b *broker) read(n *notification) (*call, bool) {
 	if t.fromDir != cwd {
 		c.fromDir = int(int32(n.args[t.fromDir]))
 	}
-	if t.flags != none {
+	if t.flags == removeDir {
+		c.flags = unix.AT_REMOVEDIR
+	} else if t.flags != none {
 		c.flags = uint64(uint32(n.args[t.flags]))
 	}
 	c.mode = uint64(uint16(c.rest[0]))

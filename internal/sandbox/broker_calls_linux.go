@@ -26,6 +26,8 @@ const (
 const (
 	cwd  = -1 // paths start from the current folder
 	none = -1
+
+	removeDir = -2 // the flags are AT_REMOVEDIR
 )
 
 // trappedCall gives the places of a call's arguments. Those that are not named
@@ -48,7 +50,7 @@ var trappedCalls = []trappedCall{
 	{unix.SYS_LINKAT, opLink, 2, 3, 0, 1, 4},
 	{unix.SYS_RENAMEAT, opRename, 2, 3, 0, 1, none},
 	{unix.SYS_RENAMEAT2, opRename, 2, 3, 0, 1, 4},
-	{unix.SYS_UNLINKAT, opUnlink, 0, 1, none, none, none},
+	{unix.SYS_UNLINKAT, opUnlink, 0, 1, none, none, 2},
 	{unix.SYS_BIND, opBind, cwd, 1, none, none, none},
 }
 

@@ -28,6 +28,8 @@ type broker struct {
 	steps    map[string]*boundary.Step
 	brokered map[*boundary.Step]bool
 	configs  map[string]bool // of the user's repositories: vetted, and never removed
+	draft    string          // the workspace, if it is a draft
+	pins     []string
 	calls    []trappedCall
 	report   func(boundary.Incident)
 
@@ -75,8 +77,8 @@ func openLock(name string) int {
 func startBroker(listener, lock int, plan *boundary.Plan, report func(boundary.Incident)) (*broker, error) {
 	b := &broker{
 		listener: listener, lock: lock, names: plan.Names, report: report, calls: allTrappedCalls(),
-		configs: map[string]bool{},
-		steps:   map[string]*boundary.Step{}, brokered: brokeredSteps(plan), statuses: map[int]int{}, made: map[identity]bool{},
+		configs: map[string]bool{}, draft: plan.Late.Draft, pins: plan.Pins,
+		steps: map[string]*boundary.Step{}, brokered: brokeredSteps(plan), statuses: map[int]int{}, made: map[identity]bool{},
 	}
 	for i := range plan.Steps {
 		if s := &plan.Steps[i]; !s.Brokered {

@@ -251,7 +251,7 @@ func (b *broker) move(c *call) reply {
 	case link:
 		return b.done(to, unix.Linkat(from.dir, from.name, to.dir, to.name, 0))
 	}
-	err := unix.Renameat2(from.dir, from.name, to.dir, to.name, uint(c.flags))
+	err := b.rename(from, to, uint(c.flags))
 	if err == nil && kind == fs.ModeDir {
 		b.names.Moved(from.path, to.path)
 	}
@@ -288,6 +288,9 @@ func (b *broker) advise(c *call) reply {
 	if b.names.Protected(e.path) || b.configs[e.path] || c.op == opBind && b.names.Judge(e.path, fs.ModeSocket).Refused {
 		b.refuse(e.path, c.use(), "")
 		return outcome(unix.EACCES)
+	}
+	if c.flags == unix.AT_REMOVEDIR && b.isLayer(e) {
+		return outcome(removeLayer(e))
 	}
 	return reply{}
 }
