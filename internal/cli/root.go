@@ -4,6 +4,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -23,16 +24,23 @@ func (e *exit) Error() string { return e.err.Error() }
 
 func (e *exit) Unwrap() error { return e.err }
 
-// Main runs the command line and returns the exit code.
-func Main(args []string) int {
+// Root returns the command tree.
+func Root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "toerail",
 		Short:         "Let a coding agent work unattended",
 		Example:       "  toerail run -- claude",
+		Version:       version(debug.ReadBuildInfo()),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), hookCommand(), initCommand(), checkCommand(), verifyCommand(), auditCommand(), trustCommand(), logCommand(), explainCommand(), allowCommand(), draftCommand())
+	return root
+}
+
+// Main runs the command line and returns the exit code.
+func Main(args []string) int {
+	root := Root()
 	root.SetArgs(args)
 	err, code := root.Execute(), 0
 	if e, ok := errors.AsType[*exit](err); ok {

@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"toerail/internal/verdict"
+	"toerail/packaging"
 )
 
 // Features is what this machine gives a boundary, found by trying each thing.
@@ -59,6 +60,7 @@ type System struct {
 	UsedUp       string // the first user.max_*_namespaces that is 0
 	Unprivileged string // kernel.unprivileged_userns_clone
 	AppArmor     string // kernel.apparmor_restrict_unprivileged_userns
+	Confined     bool   // by an AppArmor profile, other than the one that restricts user namespaces
 	Binary       string
 }
 
@@ -80,7 +82,7 @@ func (s System) diagnose(step string, err error) *verdict.Problem {
 }
 
 func (s System) cause(err error) (cause, remedy string) {
-	const lasting = ", and put that line in /etc/sysctl.d to keep it"
+	const restricted = "AppArmor restricts user namespaces, as kernel.apparmor_restrict_unprivileged_userns is 1"
 	full, refused := errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EPERM) || errors.Is(err, syscall.EACCES)
 	switch {
 	case s.WSL() == 1:
@@ -88,7 +90,7 @@ func (s System) cause(err error) (cause, remedy string) {
 	case s.Inside:
 		return "this is already inside a boundary", "run toerail outside: a boundary cannot start inside another"
 	case full && s.UsedUp != "":
-		return s.UsedUp + " is 0", "run `sudo sysctl " + s.UsedUp + "=15000`" + lasting
+		return s.UsedUp + " is 0", s.sysctlRemedy(s.UsedUp + "=15000")
 	case full:
 		return "a limit on their number or nesting is reached", "raise the user.max_*_namespaces sysctls, on the host if this is a container"
 	case errors.Is(err, syscall.EINVAL):
@@ -99,15 +101,32 @@ func (s System) cause(err error) (cause, remedy string) {
 		return "the container's seccomp profile refuses it",
 			"give the container a profile that allows clone and the mount calls, or start it with --security-opt seccomp=unconfined --security-opt apparmor=unconfined"
 	case s.Unprivileged == "0":
-		return "kernel.unprivileged_userns_clone is 0", "run `sudo sysctl kernel.unprivileged_userns_clone=1`" + lasting
+		return "kernel.unprivileged_userns_clone is 0", s.sysctlRemedy("kernel.unprivileged_userns_clone=1")
+	case s.Container && s.AppArmor == "1" && !s.Confined:
+		return restricted, "load a profile with the rule `userns,` on the host, and start the container with --security-opt apparmor=PROFILE"
 	case s.Container:
 		return "the container's security profile refuses it", "start the container with --security-opt apparmor=unconfined, or label=disable under SELinux"
 	case s.AppArmor == "1":
-		return "AppArmor restricts user namespaces, as kernel.apparmor_restrict_unprivileged_userns is 1",
-			"write `abi <abi/4.0>, profile toerail \"" + s.Binary + "\" flags=(unconfined) { userns, }` to /etc/apparmor.d/toerail, " +
-				"and run `sudo apparmor_parser -r /etc/apparmor.d/toerail`"
+		return restricted, appArmorRemedy(s.Binary)
 	case s.Filtered:
 		return "a seccomp filter on this process refuses it", "run toerail outside the other sandbox, or without the service's RestrictNamespaces="
 	}
 	return "a chroot or a security module refuses it", "run toerail outside the chroot, or look for the refusal in the kernel's audit log"
+}
+
+func (s System) sysctlRemedy(setting string) string {
+	where := ""
+	if s.Container {
+		where = " on the container's host"
+	}
+	return "run `sudo sysctl " + setting + "`" + where + ", and put that setting in a file in /etc/sysctl.d to keep it"
+}
+
+func appArmorRemedy(binary string) string {
+	name, profile, ok := packaging.AppArmorProfile(binary)
+	if !ok {
+		return "install the .deb, which brings a profile, or move toerail to a plain path such as /usr/local/bin and run it again"
+	}
+	file := "/etc/apparmor.d/" + name
+	return "run `echo '" + profile + "' | sudo tee " + file + " && sudo apparmor_parser -r " + file + "`"
 }

@@ -64,6 +64,9 @@ func readSystem() System {
 		AppArmor:     sysctl("kernel.apparmor_restrict_unprivileged_userns"),
 	}
 	s.Inside = s.Filtered && (os.Getenv(boundary.Marker) != "" || exists(boundary.RunDir))
+	label, _ := os.ReadFile("/proc/self/attr/apparmor/current") // absent without AppArmor
+	profile, _, _ := strings.Cut(strings.TrimSpace(string(label)), " ")
+	s.Confined = !slices.Contains([]string{"", "unconfined", "unprivileged_userns"}, profile)
 	s.Binary, _ = os.Executable() // only for a remedy's text
 	for _, kind := range []string{"user", "mnt", "pid", "net", "ipc"} {
 		if name := "user.max_" + kind + "_namespaces"; sysctl(name) == "0" {

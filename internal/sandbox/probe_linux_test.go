@@ -30,6 +30,12 @@ func TestDiagnosis(t *testing.T) {
 		{System{Unprivileged: "0"}, unix.EPERM, "unprivileged_userns_clone", "=1"},
 		{System{AppArmor: "1", Binary: "/opt/toerail"}, unix.EACCES, "AppArmor", `"/opt/toerail"`},
 		{System{AppArmor: "1", Container: true, Filtered: true}, unix.EPERM, "seccomp profile", "seccomp=unconfined"},
+		{System{AppArmor: "1", Binary: "/usr/bin/toerail"}, unix.EPERM, "AppArmor", "-r /etc/apparmor.d/toerail`"},
+		{System{AppArmor: "1", Binary: "/opt/it's/toerail"}, unix.EPERM, "AppArmor", "plain path"},
+		{System{AppArmor: "1", Container: true}, unix.EPERM, "AppArmor", "on the host"},
+		{System{AppArmor: "1", Container: true, Confined: true}, unix.EACCES, "security profile", "apparmor=unconfined"},
+		{System{UsedUp: "user.max_user_namespaces", Container: true}, unix.ENOSPC, "is 0", "container's host"},
+		{System{Filtered: true}, unix.EPERM, "seccomp filter", "RestrictNamespaces"},
 		{System{AppArmor: "1"}, unix.EAGAIN, "system failed", "limits"},
 	} {
 		if p := c.system.diagnose("start", c.err); !strings.Contains(p.What, c.what) || !strings.Contains(p.Remedy, c.cures) {
