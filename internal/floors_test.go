@@ -16,12 +16,12 @@ import (
 // floors lists the packages from the ground up. A package's subpackages share
 // its floor. The testbed is on top, so that only tests can use it.
 var floors = [][]string{
-	{"verdict", "pattern", "shell", "secret", "repo", "xdg", "safefile", "scan", "realpath", "model"},
+	{"verdict", "pattern", "shell", "secret", "repo", "xdg", "safefile", "scan", "realpath", "model", "version"},
 	{"settings", "effect", "journal", "report", "jsonedit"},
-	{"permission", "boundary", "proxy", "draft"},
+	{"permission", "boundary", "proxy", "draft", "seatbelt"},
 	{"guard", "sandbox", "vm"},
 	{"agent"},
-	{"launch", "hook", "setup", "explain", "check", "verify", "audit"},
+	{"launch", "hook", "setup", "explain", "check", "verify", "audit", "export"},
 	{"cli"},
 	{"testbed"},
 }
