@@ -33,6 +33,7 @@ type Job struct {
 	Argv []string
 	Cwd  string
 
+	Rules     settings.Sandbox // for what only macOS has
 	Network   settings.Network
 	Proxy     *proxy.Proxy
 	Published []net.Listener // on the host, each for the same port inside
