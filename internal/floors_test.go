@@ -16,9 +16,9 @@ import (
 // floors lists the packages from the ground up. A package's subpackages share
 // its floor. The testbed is on top, so that only tests can use it.
 var floors = [][]string{
-	{"verdict", "pattern", "shell", "secret", "repo", "xdg", "safefile", "scan", "realpath", "model", "version"},
+	{"verdict", "pattern", "shell", "secret", "repo", "xdg", "safefile", "scan", "realpath", "model", "hostpath"},
 	{"settings", "effect", "journal", "report", "jsonedit"},
-	{"permission", "boundary", "proxy", "draft", "seatbelt"},
+	{"permission", "boundary", "proxy", "draft", "seatbelt", "standin"},
 	{"guard", "sandbox", "vm"},
 	{"agent"},
 	{"launch", "hook", "setup", "explain", "check", "verify", "audit", "export"},
