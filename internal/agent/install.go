@@ -102,7 +102,7 @@ func (in Installer) Binary(entry jsontext.Value) string {
 	if e.Args == nil {
 		words = firstWords(e.Command + e.Bash)
 	}
-	if len(words) == 3 && words[1] == "hook" && words[2] == in.Name && strings.Contains(filepath.Base(words[0]), "toerail") {
+	if (len(words) == 3 || len(words) == 4 && words[3] == "--managed") && words[1] == "hook" && words[2] == in.Name && strings.Contains(filepath.Base(words[0]), "toerail") {
 		return words[0]
 	}
 	return ""

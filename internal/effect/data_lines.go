@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/safefile"
 	"toerail/internal/secret"
 	"toerail/internal/shell"
@@ -78,6 +79,6 @@ func (a *Analysis) secretLines(c *shell.Call, file string) ([]string, bool) {
 	if !a.onDisk(c) {
 		return nil, false
 	}
-	text, err := safefile.Read(file, maxScript)
+	text, err := safefile.Read(hostpath.Native(file), maxScript)
 	return secret.Lines(string(text)), err == nil
 }

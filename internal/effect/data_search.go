@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/safefile"
 	"toerail/internal/secret"
 	"toerail/internal/shell"
@@ -18,7 +19,7 @@ func SearchShowsSecret(file, pattern string) bool {
 }
 
 func searchShowsSecret(file string, pattern func() *regexp.Regexp) bool {
-	text, _ := safefile.Read(file, maxScript)
+	text, _ := safefile.Read(hostpath.Native(file), maxScript)
 	lines := secret.Lines(string(text))
 	if len(lines) == 0 {
 		return false
@@ -103,7 +104,7 @@ func dataExists(a *Analysis, file string) bool {
 	if a.Offline {
 		return false
 	}
-	_, err := os.Stat(file)
+	_, err := os.Stat(hostpath.Native(file))
 	return err == nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/safefile"
 	"toerail/internal/shell"
 )
@@ -69,7 +70,7 @@ func (a *Analysis) File(name string) bool {
 	if a.Offline || a.disk.deletes {
 		return false
 	}
-	info, err := os.Stat(name)
+	info, err := os.Stat(hostpath.Native(name))
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
@@ -96,7 +97,7 @@ func (a *Analysis) Folder(name string) bool {
 	if a.disk.folders[name] || a.Offline && shell.Known(name) {
 		return true
 	}
-	info, err := os.Stat(name)
+	info, err := os.Stat(hostpath.Native(name))
 	return err == nil && info.IsDir()
 }
 
@@ -122,6 +123,6 @@ func (a *Analysis) text(name string) string {
 	if a.Offline {
 		return ""
 	}
-	text, _ := safefile.Read(name, maxScript) // what cannot be read cannot be followed
+	text, _ := safefile.Read(hostpath.Native(name), maxScript) // what cannot be read cannot be followed
 	return shell.Plain(string(text))
 }

@@ -47,6 +47,7 @@ type Tool struct {
 	Dir  string // the folder that it runs in
 
 	Command string // Shell, PowerShell
+	Unsure  bool   // Shell: PowerShell may be what runs it, so it is read both ways
 	Path    string // the file, or the folder that is searched; may be relative to Dir
 	Content string // what is written: a whole file, the new text of edits, or a patch
 	Old     string // the text that edits replace

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/realpath"
 	"toerail/internal/shell"
 )
@@ -80,8 +81,8 @@ func (a *Analysis) onFile(e Effect, arg string) {
 	follow := strings.HasSuffix(arg, "/") || strings.HasSuffix(arg, "/.")
 	e.Path = a.throughNewLinks(e.Call, e.Path, follow)
 	if e.Path != "" && a.onDisk(e.Call) && follow {
-		if target, err := filepath.EvalSymlinks(e.Path); err == nil {
-			e.Path = filepath.ToSlash(target)
+		if target, err := filepath.EvalSymlinks(hostpath.Native(e.Path)); err == nil {
+			e.Path = e.Call.Names().In(target)
 		}
 	}
 	a.add(e)
@@ -226,7 +227,7 @@ func fileName(a *Analysis, c *shell.Call) string {
 	}
 	name = c.Path(name)
 	if a.onDisk(c) {
-		name = filepath.ToSlash(realpath.Resolver{}.Real(name))
+		name = c.Names().In(realpath.Resolver{}.Real(hostpath.Native(name)))
 	}
 	return name + "\n"
 }

@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/shell"
 )
 
 // isFolder is Folder for a program's operand. Without a disk, the spelling tells.
 func (a *Analysis) isFolder(c *shell.Call, arg string) bool {
 	name := c.Path(arg)
-	if strings.HasSuffix(arg, "/") || path.Base(arg) == "." || path.Base(arg) == ".." || name == a.Home || name == "/tmp" {
+	if arg = c.Names().Slashed(arg); strings.HasSuffix(arg, "/") || path.Base(arg) == "." || path.Base(arg) == ".." || name == a.Home || name == "/tmp" {
 		return true
 	}
 	return a.disk.folders[name] || a.onDisk(c) && a.Folder(name)
@@ -53,7 +54,7 @@ func (a *Analysis) copyPlaces(c *shell.Call, args args) (sources, targets []stri
 	}
 	for _, source := range sources {
 		if into {
-			targets = append(targets, path.Join(c.Path(target), path.Base(source)))
+			targets = append(targets, path.Join(c.Path(target), path.Base(c.Names().Slashed(source))))
 		} else {
 			targets = append(targets, c.Path(target))
 		}
@@ -72,7 +73,7 @@ func fileCopy(a *Analysis, c *shell.Call) string {
 	for i, source := range sources {
 		target := targets[i]
 		if careful && a.onDisk(c) {
-			if _, err := os.Lstat(target); err == nil {
+			if _, err := os.Lstat(hostpath.Native(target)); err == nil {
 				continue
 			}
 		}
@@ -111,7 +112,7 @@ func fileLink(a *Analysis, c *shell.Call) string {
 	}
 	sources, targets := a.copyPlaces(c, args)
 	for i, source := range sources {
-		if args.has("-s", "--symbolic") && shell.Known(source) && !path.IsAbs(source) {
+		if args.has("-s", "--symbolic") && shell.Known(source) && !c.Names().Rooted(source) {
 			source = path.Join(path.Dir(targets[i]), source)
 		}
 		a.look(c, c.Path(source))
@@ -155,9 +156,9 @@ func fileSync(a *Analysis, c *shell.Call) string {
 		here, source := syncPlace(c, operand)
 		landing := there.Path(target)
 		folder := a.isFolder(here, source)
-		whole := !strings.HasSuffix(source, "/") && path.Base(source) != "."
+		whole := !strings.HasSuffix(source, "/") && path.Base(c.Names().Slashed(source)) != "."
 		if whole && (folder || last > 1 || a.isFolder(there, target)) {
-			landing = path.Join(landing, path.Base(source))
+			landing = path.Join(landing, path.Base(c.Names().Slashed(source)))
 		}
 		if (folder || !whole) && syncDeletes(args) {
 			a.add(Effect{Kind: Delete, Call: there, Select: a.syncExtras(here, source, landing, args), Recursive: true})
@@ -193,7 +194,7 @@ func (a *Analysis) syncExtras(c *shell.Call, source, target string, args args) *
 		if !a.onDisk(c) {
 			return true
 		}
-		_, err := os.Lstat(path.Join(c.Path(source), rel))
+		_, err := os.Lstat(hostpath.Native(path.Join(c.Path(source), rel)))
 		return err != nil
 	}
 	return extras

@@ -3,12 +3,12 @@ package effect
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	shsyntax "mvdan.cc/sh/v3/syntax"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/repo"
 	"toerail/internal/shell"
 )
@@ -184,7 +184,7 @@ func (g *gitCall) repo() (repo.Repo, bool) {
 	if !g.onDisk() {
 		return repo.Repo{}, false
 	}
-	return repo.Find(g.c.Dir)
+	return repo.Find(hostpath.Native(g.c.Dir))
 }
 
 // top returns the top of the work tree; failing that, the folder that git runs in.
@@ -195,7 +195,7 @@ func (g *gitCall) top() string {
 		}
 	}
 	if r, ok := g.repo(); ok {
-		return shell.Plain(filepath.ToSlash(r.Root))
+		return shell.Plain(g.c.Names().In(r.Root))
 	}
 	return g.c.Dir
 }

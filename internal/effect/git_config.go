@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/repo"
 	"toerail/internal/shell"
 )
@@ -33,12 +34,13 @@ func (g *gitCall) setting(key string) string {
 	if !g.onDisk() {
 		return ""
 	}
-	configHome := cmp.Or(g.a.Env.Get("XDG_CONFIG_HOME"), filepath.Join(g.a.Home, ".config"))
-	files := []string{filepath.Join(configHome, "git/config"), filepath.Join(g.a.Home, ".gitconfig")}
+	home := hostpath.Native(g.a.Home)
+	configHome := cmp.Or(g.a.Env.Get("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	files := []string{filepath.Join(configHome, "git/config"), filepath.Join(home, ".gitconfig")}
 	if r, ok := g.repo(); ok {
 		files = append(files, filepath.Join(r.CommonDir, "config"))
 	}
-	return shell.Plain(repo.Setting(key, g.a.Home, files...))
+	return shell.Plain(repo.Setting(key, home, files...))
 }
 
 const gitHooksKey = "core.hookspath"

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/shell"
 )
 
@@ -169,7 +169,7 @@ func (g *gitCall) clone() string {
 }
 
 func gitOccupied(dir string) bool {
-	entries, _ := os.ReadDir(dir)
+	entries, _ := os.ReadDir(hostpath.Native(dir))
 	return len(entries) > 0
 }
 
@@ -181,7 +181,7 @@ func (g *gitCall) worktree() string {
 		g.emit(Effect{Kind: GitAddWorktree, Path: dir})
 	case g.operand(0) == "remove" && g.forced():
 		if r, ok := g.repo(); ok {
-			dir = cmp.Or(shell.Plain(filepath.ToSlash(r.WorktreeNamed(g.operand(1)))), dir)
+			dir = cmp.Or(shell.Plain(g.c.Names().In(r.WorktreeNamed(g.operand(1)))), dir)
 		}
 		g.emit(Effect{Kind: GitRemoveWorktree, Path: dir, Safer: g.spell("worktree", "remove", g.operand(1))})
 	}
@@ -238,7 +238,7 @@ func (g *gitCall) submodules(specs []string) []string {
 	}
 	var folders []string
 	for _, dir := range r.Submodules() {
-		dir = shell.Plain(filepath.ToSlash(dir))
+		dir = shell.Plain(g.c.Names().In(dir))
 		if len(specs) == 0 || slices.ContainsFunc(specs, func(spec string) bool { return gitMatches(g.c.Path(spec), dir) }) {
 			folders = append(folders, dir)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/shell"
 )
 
@@ -115,7 +116,7 @@ func (g *gitCall) isPath(word string) bool {
 	if !g.onDisk() {
 		return strings.HasPrefix(word, "./") || strings.Trim(path.Ext(word), ".x0123456789") != ""
 	}
-	if _, err := os.Lstat(g.c.Path(word)); err != nil {
+	if _, err := os.Lstat(hostpath.Native(g.c.Path(word))); err != nil {
 		return false
 	}
 	r, ok := g.repo()

@@ -2,7 +2,6 @@ package effect
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 // which is followed, or something that does nothing we can see.
 func otherProgram(a *Analysis, c *shell.Call) string {
 	name := c.Path(c.Args[0])
-	if !strings.Contains(c.Args[0], "/") || !shell.Known(name) && a.disk.files[c.Remote+name] == "" {
+	if !strings.Contains(c.Names().Slashed(c.Args[0]), "/") || !shell.Known(name) && a.disk.files[c.Remote+name] == "" {
 		return a.Holes.Derived()
 	}
 	text := a.Source(c, name)
@@ -41,6 +40,6 @@ func (a *Analysis) installed(name string) bool {
 	case "gradlew", "mvnw", "configure", "activate":
 		return true
 	}
-	inHome, ok := strings.CutPrefix(name, filepath.ToSlash(a.Home)+"/.")
+	inHome, ok := strings.CutPrefix(name, a.Home+"/.")
 	return ok && !strings.Contains(inHome, "/worktrees/") || strings.Contains(name, "/node_modules/")
 }

@@ -3,11 +3,11 @@ package effect
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/repo"
 	"toerail/internal/shell"
 )
@@ -34,6 +34,9 @@ func (a *Analysis) useTool(c *shell.Call, tool Tool) string {
 	case Fetch:
 		url := shell.Plain(tool.URL)
 		if local, ok := strings.CutPrefix(url, "file://"); ok {
+			if drive := strings.TrimPrefix(local, "/"); c.Names().Rooted(drive) {
+				local = drive // file:///C:/x
+			}
 			return a.Read(c, c.Path(local))
 		}
 		a.add(Effect{Kind: Send, Call: c, Target: url, Data: url})
@@ -44,9 +47,9 @@ func (a *Analysis) useTool(c *shell.Call, tool Tool) string {
 
 // toolPath makes a tool's path absolute. Agents expand ~ themselves.
 func (a *Analysis) toolPath(c *shell.Call, name string) string {
-	name = filepath.ToSlash(shell.Plain(name))
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		name = filepath.ToSlash(a.Home) + name[1:]
+	name = shell.Plain(name)
+	if name == "~" || strings.HasPrefix(c.Names().Slashed(name), "~/") {
+		name = a.Home + name[1:]
 	}
 	return c.Path(name)
 }
@@ -62,7 +65,7 @@ func (a *Analysis) searchTool(c *shell.Call, root, glob string) string {
 		files.Match = func(rel string, _ bool) bool { return fileGlob(pattern, rel) != negated }
 	}
 	if (glob == "" || glob[0] == '!') && !a.Offline {
-		if _, ok := repo.Find(root); ok {
+		if _, ok := repo.Find(hostpath.Native(root)); ok {
 			files.Git = "tracked"
 		}
 	}

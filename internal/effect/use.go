@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/safefile"
 	"toerail/internal/shell"
 )
@@ -66,7 +67,7 @@ func (a *Analysis) handLiterals(c *shell.Call, code string, lang language) {
 
 // matchesLine reports whether a search finds something in a file, or may.
 func matchesLine(file string, re *regexp.Regexp) bool {
-	text, err := safefile.Read(file, maxScript)
+	text, err := safefile.Read(hostpath.Native(file), maxScript)
 	if re == nil || err != nil {
 		return true
 	}

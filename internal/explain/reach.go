@@ -10,6 +10,7 @@ import (
 
 	"toerail/internal/boundary"
 	"toerail/internal/effect"
+	"toerail/internal/hostpath"
 	"toerail/internal/pattern"
 	"toerail/internal/shell"
 )
@@ -36,12 +37,12 @@ func reaches(tool effect.Tool, a *effect.Analysis) []reach {
 		}
 	}
 	path := func(use boundary.Use, name string) {
-		if filepath.IsAbs(name) || !shell.Known(name) {
+		if name = hostpath.Native(name); filepath.IsAbs(name) || !shell.Known(name) {
 			add(reach{use: use, target: name})
 		}
 	}
 	if tool.Kind == effect.Search && tool.Names { // it shows no content, so it has no effect
-		path(boundary.Reading, absolute(tool.Path, tool.Dir, a.Home))
+		path(boundary.Reading, absolute(tool.Path, tool.Dir, hostpath.Native(a.Home)))
 	}
 	for _, e := range a.Effects {
 		if e.Call != nil && e.Call.Remote != "" {
@@ -160,7 +161,7 @@ func absolute(path, dir, home string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		return filepath.Join(home, path[1:])
 	}
-	if filepath.IsAbs(path) {
+	if path = hostpath.Native(path); filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)

@@ -3,10 +3,13 @@ package pattern
 import (
 	"errors"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"toerail/internal/hostpath"
 )
 
 // maxPathLength is Linux's PATH_MAX.
@@ -25,7 +28,7 @@ func ParseSandbox(text, home, dir string) (Path, error) {
 	case strings.HasPrefix(text, "$HOME") || strings.HasPrefix(text, "${"):
 		return Path{}, errors.New("variables are not expanded: write ~/ or the full path")
 	case text[0] == '/':
-		return split(separator, text)
+		return split(rootOf(text))
 	case filepath.IsAbs(text):
 		volume := filepath.VolumeName(text)
 		return split(volume+separator, filepath.ToSlash(text[len(volume):]))
@@ -49,7 +52,7 @@ func ParseRule(text string, at Anchors, restricts bool) (Path, error) {
 	case text == "":
 		return Path{}, errors.New("the path is empty")
 	case strings.HasPrefix(text, "//"):
-		base = separator
+		base, text = rootOf(text)
 	case text == "~" || strings.HasPrefix(text, "~/"):
 		base, text = at.Home, text[1:]
 	case text[0] == '/':
@@ -67,6 +70,17 @@ func ParseRule(text string, at Anchors, restricts bool) (Path, error) {
 	path, err := split(base, text)
 	path.Fold = err == nil
 	return path, err
+}
+
+// rootOf parts an absolute pattern into its root and the rest. On Windows /c/x
+// is C:\x, and a pattern that starts with a wildcard holds on every drive.
+func rootOf(text string) (root, rest string) {
+	if runtime.GOOS == "windows" {
+		if drive, rest := hostpath.CutDrive("/" + strings.Replace(strings.TrimLeft(text, "/"), ":/", "/", 1)); drive != "" {
+			return hostpath.Native(drive), rest
+		}
+	}
+	return separator, text
 }
 
 // split moves the leading literal elements of rest into the base.

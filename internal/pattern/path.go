@@ -5,6 +5,7 @@ package pattern
 import (
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -99,11 +100,14 @@ const separator = string(filepath.Separator)
 
 // below returns path relative to dir, "" for dir itself.
 func below(path, dir string, fold bool) (string, bool) {
+	if runtime.GOOS == "windows" && dir == separator && len(path) > 2 && path[1] == ':' {
+		return strings.TrimSuffix(path[:1]+path[2:], separator), true // the drive is a folder in the root
+	}
 	if dir == "" || len(path) < len(dir) {
 		return "", false
 	}
 	head, rest := path[:len(dir)], path[len(dir):]
-	if head != dir && (!fold || !strings.EqualFold(head, dir)) {
+	if head != dir && (!fold && runtime.GOOS != "windows" || !strings.EqualFold(head, dir)) {
 		return "", false
 	}
 	if rest == "" || strings.HasSuffix(dir, separator) {

@@ -51,7 +51,7 @@ func (p *bashPlace) resolve(path string) string {
 }
 
 func isRooted(path string) bool {
-	return filepath.IsAbs(path) || path == "~" || strings.HasPrefix(path, "~/")
+	return filepath.IsAbs(path) || strings.HasPrefix(path, "/") || path == "~" || strings.HasPrefix(path, "~/")
 }
 
 func prompt(reason string) finding { return finding{force: unmatched, reason: reason} }

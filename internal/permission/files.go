@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/pattern"
 )
 
@@ -15,8 +16,10 @@ func (e *Engine) absolute(path string) string {
 	switch path = strings.TrimSpace(path); {
 	case path == "~" || strings.HasPrefix(path, "~/"):
 		return filepath.Join(e.options.Dirs.Home, path[1:])
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
+	case filepath.IsAbs(hostpath.Native(path)):
+		return filepath.Clean(hostpath.Native(path))
+	case strings.HasPrefix(filepath.ToSlash(path), "/"): // on Windows, outside the drives
+		return filepath.Join(filepath.VolumeName(e.options.Cwd), path)
 	}
 	return filepath.Join(e.options.Cwd, path)
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -34,7 +35,7 @@ type Resolver map[string]*Place
 func (r Resolver) Real(path string) string { return r.Resolve(path).Path }
 
 // Resolve follows an absolute path.
-func (r Resolver) Resolve(path string) Place { return *r.follow(path, maxLinks) }
+func (r Resolver) Resolve(path string) Place { return *r.follow(filepath.FromSlash(path), maxLinks) }
 
 func (r Resolver) follow(path string, budget int) *Place {
 	p, ok := r[path]
@@ -45,6 +46,15 @@ func (r Resolver) follow(path string, budget int) *Place {
 		}
 	}
 	return p
+}
+
+// isLink counts Windows' junctions, which Go calls irregular.
+func isLink(path string, info fs.FileInfo) bool {
+	if info.Mode()&fs.ModeIrregular != 0 {
+		_, err := os.Readlink(path)
+		return err == nil
+	}
+	return info.Mode().Type() == fs.ModeSymlink
 }
 
 func (r Resolver) lookUp(path string, budget int) *Place {
@@ -66,7 +76,10 @@ func (r Resolver) lookUp(path string, budget int) *Place {
 	if err != nil {
 		return p
 	}
-	if info.Mode().Type() != fs.ModeSymlink {
+	if runtime.GOOS == "windows" { // where a file has a short name too
+		p.Path = Stored(p.Path)
+	}
+	if !isLink(p.Path, info) {
 		p.Exists, p.Kind = true, info.Mode().Type()
 		return p
 	}

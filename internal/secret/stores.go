@@ -6,7 +6,7 @@ import (
 )
 
 // Stores lists the files and folders, relative to the home folder, in which
-// programs on Linux and macOS keep credentials. Entries under .config/, .cache/,
+// programs on Linux, macOS and Windows keep credentials. Entries under .config/, .cache/,
 // .local/share/ and .local/state/ move with the XDG variables.
 func Stores() []string { return slices.Clone(stores) }
 
@@ -67,6 +67,13 @@ var stores = []string{
 	".bash_history", ".zsh_history", ".zhistory", ".histfile", ".sh_history", ".history", ".bash_sessions", ".zsh_sessions",
 	".local/share/fish/fish_history", ".local/share/atuin", ".config/nushell/history.txt", ".local/share/powershell/PSReadLine",
 	".python_history", ".node_repl_history", ".irb_history", ".psql_history", ".mysql_history", ".sqlite_history", ".rediscli_history",
+
+	// The same on Windows.
+	"_netrc", "AppData/Roaming/gnupg", "AppData/Roaming/gcloud", "AppData/Roaming/GitHub CLI/hosts.yml", "AppData/Roaming/rclone",
+	"AppData/Roaming/postgresql", "AppData/Roaming/NuGet/NuGet.Config", "AppData/Roaming/terraform.d/credentials.tfrc.json",
+	"AppData/Roaming/Microsoft/Credentials", "AppData/Local/Microsoft/Credentials", "AppData/Roaming/Microsoft/Protect", "AppData/Roaming/Microsoft/UserSecrets",
+	"AppData/Roaming/Microsoft/Windows/PowerShell/PSReadLine", "AppData/Roaming/Mozilla/Firefox",
+	"AppData/Local/Google/Chrome/User Data", "AppData/Local/Microsoft/Edge/User Data", "AppData/Roaming/Code/User/globalStorage",
 
 	// Agents' logins.
 	".claude/.credentials.json", ".claude.json", ".codex/auth.json", ".codex/.credentials.json",

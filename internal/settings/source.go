@@ -88,6 +88,15 @@ func systemManagedDir() string {
 	return "/etc/claude-code"
 }
 
+// OwnManagedPath is where an administrator puts toerail's own policy. On Windows
+// that is not ProgramData, where any user may make a folder.
+func OwnManagedPath() string {
+	if runtime.GOOS == "windows" {
+		return `C:\Program Files\toerail\policy.json`
+	}
+	return "/etc/toerail/policy.json"
+}
+
 // absolute resolves a path that was typed in the current folder.
 func (o Options) absolute(path string) string {
 	if filepath.IsAbs(path) {
@@ -144,7 +153,7 @@ func (o Options) candidates() (sources []Source, dropIns string, err error) {
 		add(Managed, Claude, o.Workspace, path)
 	}
 	if o.ManagedFile == "" {
-		add(Managed, Own, o.Workspace, cmp.Or(o.OwnManaged, "/etc/toerail/policy.json"))
+		add(Managed, Own, o.Workspace, cmp.Or(o.OwnManaged, OwnManagedPath()))
 	}
 	if o.Skip != nil {
 		sources = slices.DeleteFunc(sources, func(s Source) bool { return o.Skip(s.Path, s.Scope) })

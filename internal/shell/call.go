@@ -5,8 +5,9 @@ package shell
 
 import (
 	"io/fs"
-	"path"
 	"strings"
+
+	"toerail/internal/hostpath"
 )
 
 // Programs knows what programs do. All its texts may have holes.
@@ -43,10 +44,11 @@ const (
 	ForkBomb                    // text is a function that starts itself concurrently
 )
 
-// Config is the world that a command starts in. Paths use forward slashes.
+// Config is the world that a command starts in. Paths have hostpath's inner form.
 type Config struct {
 	Programs Programs
 	Holes    *Holes
+	Names    *hostpath.Names
 	Dir      string
 	Env      func(name string) (value string, set bool)
 
@@ -76,23 +78,33 @@ func (c *Call) Name() string {
 	if len(c.Args) == 0 {
 		return ""
 	}
-	return strings.TrimSuffix(path.Base(c.Args[0]), ".exe")
+	return c.Names().Program(c.Args[0])
+}
+
+// Names tells how the call's machine spells paths. Other machines are taken for Linux.
+func (c *Call) Names() *hostpath.Names {
+	if c.in == nil || c.Remote != "" {
+		return nil
+	}
+	return c.in.Names
 }
 
 // Path makes an argument absolute and clean. One that starts with a hole is
 // returned as it is.
-func (c *Call) Path(arg string) string { return absolute(c.Dir, arg) }
+func (c *Call) Path(arg string) string { return absolute(c.Names(), c.Dir, arg) }
 
-func absolute(dir, name string) string {
+func (in *interp) absolute(s *state, name string) string {
+	return (&Call{Dir: s.dir, Remote: s.remote, in: in}).Path(name)
+}
+
+func absolute(names *hostpath.Names, dir, name string) string {
 	switch {
 	case name == "" || name[0] == holeLead:
 		return name
-	case name[0] == '/' || len(name) > 2 && name[1] == ':' && name[2] == '/':
-		return path.Clean(name)
-	case !Known(dir) && strings.Contains(name, ".."):
-		return dir + "/" + name // a hole may stand for several folders
+	case !names.Rooted(name) && !Known(dir) && strings.Contains(name, ".."):
+		return dir + "/" + names.Slashed(name) // a hole may stand for several folders
 	}
-	return path.Join(dir, name)
+	return names.Abs(dir, name)
 }
 
 // Env returns a variable as the program would see it, or "" if it is not set.

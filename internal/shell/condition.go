@@ -93,7 +93,7 @@ func (in *interp) compare(s *state, args []string) flow {
 		return either(s)
 	}
 	op, value := args[0], in.settled(args[1])
-	path, local := absolute(s.dir, value), s.remote == ""
+	path, local := in.absolute(s, value), s.remote == ""
 	switch {
 	case (op == "-n" || op == "-z") && Known(value):
 		return outcome(s, value == "" == (op == "-z"))

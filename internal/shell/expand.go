@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -277,19 +278,31 @@ func (x *expander) split(word *syntax.Word) []string {
 	if i < 0 || x.in.ReadDir == nil || x.state.remote != "" {
 		return written
 	}
-	config.ReadDir2 = x.list
+	// On Windows the library takes /c/* for a path below $PWD, and joins with backslashes.
+	unrooted := runtime.GOOS == "windows" && strings.HasPrefix(written[i], "/")
+	config.ReadDir2 = func(dir string) ([]fs.DirEntry, error) {
+		if dir = filepath.ToSlash(dir); unrooted {
+			dir = "/" + strings.TrimLeft(strings.TrimPrefix(dir, x.Get("PWD").Str), "/")
+		}
+		return x.list(dir)
+	}
 	found, err := expand.Fields(config, word)
 	if err != nil || x.in.listed > maxListed {
 		return written
 	}
 	for j, field := range found {
+		if runtime.GOOS == "windows" && !slices.Contains(written, field) {
+			if field = filepath.ToSlash(field); unrooted {
+				field = "/" + field
+			}
+		}
 		if found[j] = Plain(field); !Known(field) && slices.Contains(written, field) {
 			found[j] = field
 		} else if !slices.Contains(written, field) {
 			if x.globs == nil {
 				x.globs = map[string]string{}
 			}
-			x.globs[found[j]] = absolute(x.state.dir, written[i])
+			x.globs[found[j]] = x.in.absolute(x.state, written[i])
 		}
 	}
 	return found
@@ -299,7 +312,7 @@ func (x *expander) list(dir string) ([]fs.DirEntry, error) {
 	if x.in.listed > maxListed {
 		return nil, errors.ErrUnsupported
 	}
-	entries, err := x.in.ReadDir(filepath.ToSlash(dir))
+	entries, err := x.in.ReadDir(x.in.Names.In(dir))
 	x.in.listed += len(entries) + 1
 	return entries, err
 }

@@ -4,6 +4,7 @@ package xdg
 
 import (
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -14,7 +15,7 @@ type Env []string
 // Get returns a variable's value, or "".
 func (e Env) Get(name string) string {
 	for _, entry := range slices.Backward(e) {
-		if key, value, _ := strings.Cut(entry, "="); key == name {
+		if key, value, _ := strings.Cut(entry, "="); key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
 			return value
 		}
 	}
@@ -33,14 +34,20 @@ func From(home string, env Env) Dirs {
 		if dir := env.Get(name); filepath.IsAbs(dir) {
 			return filepath.Clean(dir)
 		}
-		return filepath.Join(home, fallback)
+		return fallback
+	}
+	cache, state := filepath.Join(home, ".cache"), filepath.Join(home, ".local/state")
+	if runtime.GOOS == "windows" {
+		// Git and the agents keep .config and .local/share there too, so those stay.
+		state = pick("LOCALAPPDATA", filepath.Join(home, "AppData/Local"))
+		cache = filepath.Join(state, "cache")
 	}
 	return Dirs{
 		Home:   home,
-		Config: pick("XDG_CONFIG_HOME", ".config"),
-		Cache:  pick("XDG_CACHE_HOME", ".cache"),
-		State:  pick("XDG_STATE_HOME", ".local/state"),
-		Data:   pick("XDG_DATA_HOME", ".local/share"),
+		Config: pick("XDG_CONFIG_HOME", filepath.Join(home, ".config")),
+		Cache:  pick("XDG_CACHE_HOME", cache),
+		State:  pick("XDG_STATE_HOME", state),
+		Data:   pick("XDG_DATA_HOME", filepath.Join(home, ".local/share")),
 	}
 }
 
