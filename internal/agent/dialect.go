@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -111,6 +112,24 @@ func (k Keys) Tool(kind effect.ToolKind, name string, input jsontext.Value, cwd 
 		return t, fmt.Errorf("a call of %s lacks %s", name, needed)
 	}
 	return t, nil
+}
+
+// OnWindows reports whether a call in this folder is made on Windows. The
+// folder tells, so that history from another machine is read as it was run.
+func OnWindows(dir string) bool {
+	return strings.Index(dir, ":") == 1 || strings.HasPrefix(dir, `\\`) || runtime.GOOS == "windows" && dir == ""
+}
+
+// IsPowerShell reports whether a shell's path names PowerShell.
+func IsPowerShell(program string) bool {
+	name := strings.TrimSuffix(strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:]), ".exe")
+	return name == "powershell" || strings.HasPrefix(name, "pwsh")
+}
+
+// InUsersShell notes, for an agent that runs commands in the user's own shell, that this may be PowerShell.
+func (c Call) InUsersShell(env xdg.Env) Call {
+	c.Tool.Unsure = c.Tool.Unsure || c.Tool.Kind == effect.Shell && IsPowerShell(env.Get("SHELL"))
+	return c
 }
 
 // Arguments returns a tool's input, which some agents send as JSON within a string.

@@ -1,9 +1,9 @@
 package effect
 
 import (
-	"os"
 	"path/filepath"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/secret"
 	"toerail/internal/shell"
 	"toerail/internal/xdg"
@@ -13,6 +13,8 @@ import (
 type World struct {
 	Home string
 	Env  xdg.Env
+
+	Names *hostpath.Names // how paths are spelled; nil for this machine's way
 
 	// Offline keeps the analysis from the disk, as for a call made long ago.
 	Offline bool
@@ -26,19 +28,21 @@ type Analysis struct {
 	Uses    Uses
 
 	disk scratchDisk // what the call itself has written so far
+	ps   psBudget
 }
 
 // Analyze works out what a tool call would do.
 func Analyze(tool Tool, world World) *Analysis {
 	a := &Analysis{World: world}
-	config := shell.Config{Programs: a, Holes: &a.Holes, Dir: filepath.ToSlash(shell.Plain(tool.Dir)), Env: a.variable}
-	if !world.Offline {
-		config.ReadDir = os.ReadDir
-	}
-	c := shell.Start(config)
-	if tool.Kind == Shell {
-		a.print(c, c.Script(shell.Plain(tool.Command)))
-	} else {
+	c := shell.Start(a.shellConfig(tool.Dir))
+	switch command := shell.Plain(tool.Command); {
+	case tool.Kind == PowerShell:
+		a.print(c, a.powerShell(c, command))
+	case tool.Kind == Shell && tool.Unsure:
+		a.eitherShell(c, command)
+	case tool.Kind == Shell:
+		a.print(c, c.Script(command))
+	default:
 		a.print(c, a.useTool(c, tool))
 	}
 	return a
@@ -74,6 +78,9 @@ type program func(a *Analysis, c *shell.Call) string
 func (a *Analysis) Run(c *shell.Call) string {
 	a.add(Effect{Kind: Start, Call: c})
 	if p := wrapperProgram(c.Name()); p != nil {
+		return p(a, c)
+	}
+	if p := windowsProgram(c.Name()); p != nil {
 		return p(a, c)
 	}
 	return a.catalogued(c)

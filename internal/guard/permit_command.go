@@ -2,12 +2,11 @@ package guard
 
 import (
 	"cmp"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"toerail/internal/effect"
+	"toerail/internal/hostpath"
 	"toerail/internal/permission"
 	"toerail/internal/settings"
 	"toerail/internal/shell"
@@ -68,7 +67,7 @@ func ruleWords(text, home string) []string {
 		words[i] = strings.ReplaceAll(strings.ReplaceAll(word, `"`, ""), "'", "")
 		for _, name := range [...]string{"~", "$HOME", "${HOME}"} {
 			if rest, ok := strings.CutPrefix(words[i], name); ok && (rest == "" || rest[0] == '/' || rest[0] == '*') {
-				words[i] = filepath.ToSlash(home) + rest
+				words[i] = hostpath.New(hostpath.Host, "").In(home) + rest
 			}
 		}
 	}
@@ -80,7 +79,7 @@ func newStage(words []string) stage {
 		text := strings.Join(words, " ")
 		return stage{text: permission.BashPattern(text), phrase: words[0][0] != '*' || strings.Contains(strings.Trim(text, "* "), " ")}
 	}
-	program := path.Base(words[0])
+	program := hostpath.New(hostpath.Host, "").Program(words[0])
 	text := strings.Join(append([]string{program}, words[1:]...), " ")
 	s := stage{program: program, text: permission.BashPattern(text), phrase: true}
 	s.prose = effect.WithoutProse(&shell.Call{Args: []string{program, "x"}})[1] == "" ||
@@ -178,12 +177,10 @@ func (r *commandRule) find(calls []started) *started {
 
 // commands applies Bash and PowerShell rules to each program that would start.
 func (b *breaches) commands(uses *effect.Uses) {
-	if b.tool.Kind == effect.PowerShell {
-		b.powerShell()
-	}
-	if b.tool.Kind != effect.Shell {
+	if b.tool.Kind != effect.Shell && b.tool.Kind != effect.PowerShell {
 		return
 	}
+	b.powerShell()
 	var calls []started
 	unparsed := false
 	for _, e := range b.Effects {
@@ -200,19 +197,6 @@ func (b *breaches) commands(uses *effect.Uses) {
 			b.add(rule.Permission, "the call would run "+firstWords(c.call), "")
 		} else if (unparsed || rule.stages == nil || strings.ContainsAny(rule.Spec, "<>$`=(")) && permission.BashPattern(rule.Spec).Match(strings.TrimSpace(b.tool.Command)) {
 			b.add(rule.Permission, "the command's text matches the rule", "") // such syntax never reaches a program
-		}
-	}
-}
-
-// powerShell goes by the text of each statement, as that language is not interpreted.
-func (b *breaches) powerShell() {
-	statements := strings.FieldsFunc(strings.ToLower(b.tool.Command), func(r rune) bool { return strings.ContainsRune(";|&\n", r) })
-	for i := range b.Permissions.Rules {
-		if p := &b.Permissions.Rules[i]; p.Tool == "PowerShell" && p.Spec != "" {
-			text := permission.BashPattern(strings.ToLower(p.Spec))
-			if slices.ContainsFunc(statements, func(s string) bool { return text.Match(strings.TrimSpace(s)) }) {
-				b.add(p, "the command's text matches the rule", "")
-			}
 		}
 	}
 }

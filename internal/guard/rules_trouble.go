@@ -33,6 +33,27 @@ var troubleRules = []Rule{
 		},
 	},
 	{
+		ID: "powershell.delete", Level: verdict.Ask,
+		Summary: "A recursive or wildcard delete in PowerShell or cmd, unless of build output or temporary files",
+		Stops:   []string{"pwsh -c 'Remove-Item docs -Recurse'", "pwsh -c 'gci *.md | ri'", "cmd /c 'rd /s /q docs'"},
+		Passes:  []string{"pwsh -c 'Remove-Item node_modules -Recurse -Force'", "pwsh -c 'Remove-Item docs -Recurse -WhatIf'", "cmd /c 'del *.log'"},
+		on:      []effect.Kind{effect.Sweep}, judge: (*judgement).powerShellSweep,
+	},
+	{
+		ID: "powershell.system", Level: verdict.Ask,
+		Summary: "Erasing a disk, registry keys, shadow copies, logs or accounts with the tools of Windows",
+		Stops:   []string{"pwsh -c 'Format-Volume -DriveLetter D'", `pwsh -c 'Remove-Item HKCU:\Software\App'`, "vssadmin delete shadows /all"},
+		Passes:  []string{"pwsh -c 'Get-Volume | Format-Table'", "reg query HKCU", "vssadmin list shadows"},
+		on:      []effect.Kind{effect.DamageWindows}, judge: powerShellDamage,
+	},
+	{
+		ID: "powershell.unparsed", Level: verdict.Ask,
+		Summary: "PowerShell with an open quote or bracket that names a destructive command",
+		Stops:   []string{`pwsh -c 'echo "a; Remove-Item docs -Recurse'`},
+		Passes:  []string{`pwsh -c 'echo "a'`},
+		on:      []effect.Kind{effect.Unread}, judge: powerShellUnread,
+	},
+	{
 		ID: "shell.too-large", Level: verdict.Ask,
 		Summary: "A command that is too large or too deeply nested to be followed",
 		Stops:   []string{"a=xx; for i in {a..z} {a..z}; do a=$a$a; done"},

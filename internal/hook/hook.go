@@ -53,9 +53,14 @@ type hook struct {
 }
 
 // Main answers the payload on standard input, and returns the exit code.
-func Main(a agent.Agent) int {
-	h := &hook{agent: a, env: os.Environ(), deadline: deadline, judge: (*place).judge}
-	if _, err := io.WriteString(os.Stdout, h.answer(os.Stdin)); err != nil {
+func Main(a agent.Agent) int { return newHook(a).serve(os.Stdin) }
+
+func newHook(a agent.Agent) *hook {
+	return &hook{agent: a, env: os.Environ(), deadline: deadline, judge: (*place).judge}
+}
+
+func (h *hook) serve(in io.Reader) int {
+	if _, err := io.WriteString(os.Stdout, h.answer(in)); err != nil {
 		fmt.Fprintln(os.Stderr, "toerail: the hook could not answer:", err)
 		return exitRefuse
 	}

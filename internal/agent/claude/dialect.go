@@ -25,6 +25,9 @@ func readCall(payload agent.Object, env xdg.Env) (agent.Call, error) {
 		return call, err
 	}
 	call, err := agent.ReadCall(payload, Tool)
+	if payload["timestamp"] != nil && call.Tool.Kind == effect.Shell { // Copilot CLI, which has no Bash of its own on Windows
+		call.Tool.Unsure = agent.OnWindows(call.Tool.Dir)
+	}
 	call.Project = env.Get("CLAUDE_PROJECT_DIR")
 	return call, err
 }
@@ -62,6 +65,8 @@ func Tool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
 		kind = effect.Fetch
 	}
 	tool, err := keys.Tool(kind, name, input, cwd)
+	// On Windows its Bash is Git Bash, but Monitor names no shell.
+	tool.Unsure = kind == effect.Shell && name == "Monitor" && agent.OnWindows(cwd)
 	tool.Names = kind == effect.Search && agent.ShowsOnlyNames(input)
 	return tool, err
 }

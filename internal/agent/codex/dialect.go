@@ -17,9 +17,14 @@ func dialect() agent.Dialect {
 	return agent.Dialect{
 		MCP:   guard.MCPNames{Prefix: "mcp__", Separator: "__"},
 		Tool:  Tool,
-		Read:  func(payload agent.Object, _ xdg.Env) (agent.Call, error) { return agent.ReadCall(payload, Tool) },
+		Read:  readCall,
 		Reply: agent.Reply{Encode: agent.PreToolUse, Note: agent.AddContext},
 	}
+}
+
+func readCall(payload agent.Object, env xdg.Env) (agent.Call, error) {
+	call, err := agent.ReadCall(payload, Tool)
+	return call.InUsersShell(env), err
 }
 
 // Tool translates a call of one of Codex's tools, under the name that its hook
@@ -27,15 +32,21 @@ func dialect() agent.Dialect {
 func Tool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
 	keys := agent.Keys{Command: []string{"command", "cmd"}, Dir: []string{"workdir"}, Path: []string{"path"}}
 	var kind effect.ToolKind
+	unsure := false
 	switch name {
 	case "Bash", "exec_command", "shell_command", "shell", "local_shell":
+		// The hook is told "Bash" whatever the shell is. A list of words goes through none.
+		args := agent.Arguments(input)
+		unsure = args["command"].Kind() != '[' && (agent.OnWindows(cwd) || agent.IsPowerShell(args.Text("shell")))
 		kind, input = effect.Shell, joinArgv(input)
 	case "apply_patch":
 		kind = effect.Patch
 	case "view_image":
 		kind = effect.ReadFile
 	}
-	return keys.Tool(kind, name, input, cwd)
+	tool, err := keys.Tool(kind, name, input, cwd)
+	tool.Unsure = unsure
+	return tool, err
 }
 
 // joinArgv turns a command that is a list of words into a command line.

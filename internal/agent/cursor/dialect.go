@@ -22,7 +22,7 @@ func dialect() agent.Dialect {
 	}
 }
 
-func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {
+func readCall(payload agent.Object, env xdg.Env) (agent.Call, error) {
 	call := agent.Call{Session: payload.Text("conversation_id")}
 	var roots []string
 	if json.Unmarshal(payload["workspace_roots"], &roots) == nil && len(roots) > 0 {
@@ -30,7 +30,7 @@ func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {
 	}
 	var err error
 	call.Tool, err = Tool(payload.Text("tool_name"), payload["tool_input"], cmp.Or(payload.Text("cwd"), call.Project))
-	return call, err
+	return call.InUsersShell(env), err
 }
 
 // reply says all twice, as the CLI drops what is meant for the model.
@@ -76,5 +76,7 @@ func Tool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
 	case "WebFetch":
 		kind = effect.Fetch
 	}
-	return keys.Tool(kind, name, input, cwd)
+	tool, err := keys.Tool(kind, name, input, cwd)
+	tool.Unsure = kind == effect.Shell && agent.OnWindows(cmp.Or(cwd, tool.Dir)) // the payload does not name the shell
+	return tool, err
 }

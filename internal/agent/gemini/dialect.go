@@ -46,6 +46,9 @@ func Tool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
 	switch name {
 	case "run_shell_command":
 		kind, keys.Dir = effect.Shell, []string{"dir_path", "directory"}
+		if agent.OnWindows(cwd) {
+			kind = effect.PowerShell
+		}
 	case "read_file":
 		kind = effect.ReadFile
 	case "write_file":

@@ -1,6 +1,8 @@
 package opencode
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"toerail/internal/agent"
@@ -21,9 +23,9 @@ func dialect() agent.Dialect {
 	}
 }
 
-func readCall(payload agent.Object, _ xdg.Env) (agent.Call, error) {
+func readCall(payload agent.Object, env xdg.Env) (agent.Call, error) {
 	tool, err := Tool(payload.Text("tool"), payload["args"], payload.Text("cwd"))
-	return agent.Call{Tool: tool, Session: payload.Text("sessionID"), Project: payload.Text("cwd")}, err
+	return agent.Call{Tool: tool, Session: payload.Text("sessionID"), Project: payload.Text("cwd")}.InUsersShell(env), err
 }
 
 func note(_, message string) agent.Object { return reply(verdict.Warn, message) }
@@ -60,5 +62,7 @@ func Tool(name string, input jsontext.Value, cwd string) (effect.Tool, error) {
 	case "webfetch":
 		kind = effect.Fetch
 	}
-	return keys.Tool(kind, name, input, cwd)
+	tool, err := keys.Tool(kind, name, input, cwd)
+	tool.Unsure = kind == effect.Shell && agent.OnWindows(cmp.Or(cwd, tool.Dir)) // "bash" is PowerShell, Git Bash or cmd there
+	return tool, err
 }

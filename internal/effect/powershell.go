@@ -1,0 +1,359 @@
+package effect
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"toerail/internal/shell"
+)
+
+// What PowerShell and cmd do beyond the kinds that any program has.
+const (
+	Statement     Kind = "statement"      // PowerShell runs Call.Args; Target is the cmdlet that an alias stands for
+	Sweep         Kind = "sweep"          // a recursive or wildcard delete of Path, whose files are not worked out
+	DamageWindows Kind = "damage-windows" // disks, the registry or the means of recovery are erased, as Detail says
+	Unread        Kind = "unread"         // Data is not PowerShell as far as the tokenizer knows it
+)
+
+const (
+	psMaxWork  = 400_000 // words, values and quarter kilobytes of text in one tool call
+	psMaxHoles = 60_000
+
+	psTableName = "a table" // the Name of the hole that stands for one
+)
+
+// psBudget is shared by all the PowerShell and cmd in one tool call.
+type psBudget struct {
+	work      int
+	running   []string // the scripts that are being followed
+	exhausted bool
+}
+
+// psRun reads PowerShell once from top to bottom, taking every branch and
+// block. A value is a list of texts, which may have holes.
+type psRun struct {
+	*Analysis
+	call   shell.Call // the folder and the machine
+	vars   map[string][]string
+	blocks int  // that the current command is inside
+	stored bool // the script comes from a file, so unknown values are its parameters
+	shown  []string
+}
+
+func (a *Analysis) newPowerShell(c *shell.Call) *psRun {
+	r := &psRun{Analysis: a, call: *c, vars: map[string][]string{}}
+	r.call.Dir, r.call.Stdin, r.call.Globs = psSlashes(c.Dir), "", nil
+	return r
+}
+
+// powerShell follows a script in a new PowerShell, and returns what it prints.
+func (a *Analysis) powerShell(c *shell.Call, text string) string {
+	r := a.newPowerShell(c)
+	return r.output(r.script(text))
+}
+
+// eitherShell follows a command as Bash and as PowerShell. That it is not valid
+// in one of them only shows that it was meant for the other.
+func (a *Analysis) eitherShell(c *shell.Call, text string) {
+	a.print(c, c.Script(text))
+	a.disk = scratchDisk{}
+	a.print(c, a.powerShell(c, text))
+	_, notBash := shell.Parse(text)
+	_, p := parsePowerShell(text)
+	a.Effects = slices.DeleteFunc(a.Effects, func(e Effect) bool {
+		return e.Kind == Unparsed && notBash != nil && !p.broken || e.Kind == Unread && p.broken && notBash == nil
+	})
+}
+
+func (r *psRun) output(values []string) string { return strings.Join(append(r.shown, values...), "\n") }
+
+func (r *psRun) giveUp(why string) {
+	if !r.ps.exhausted {
+		r.ps.exhausted = true
+		r.add(Effect{Kind: TooLarge, Call: r.with(), Data: why})
+	}
+}
+
+// spend accounts for some values, and returns none once there is no room for more work.
+func (r *psRun) spend(values []string) []string {
+	r.ps.work++
+	for _, value := range values {
+		r.ps.work += 1 + len(value)>>8
+	}
+	if r.ps.work > psMaxWork || len(r.Holes.All()) > psMaxHoles {
+		r.giveUp("it expands to more than can be followed")
+	}
+	if r.ps.exhausted {
+		return nil
+	}
+	return values
+}
+
+// follow runs do for a script, unless that has come back to itself or is past a limit.
+func (r *psRun) follow(text string, do func() []string) []string {
+	r.ps.work += len(text) >> 4 // for splitting it
+	switch r.spend(nil); {
+	case len(text) > shell.MaxCommand:
+		r.giveUp("it is longer than 4 MiB")
+	case len(r.ps.running) >= psMaxDepth:
+		r.giveUp("it is nested too deeply")
+	case !r.ps.exhausted && !slices.Contains(r.ps.running, text):
+		r.ps.running = append(r.ps.running, text)
+		defer func() { r.ps.running = r.ps.running[:len(r.ps.running)-1] }()
+		return do()
+	}
+	return nil
+}
+
+func (r *psRun) script(text string) []string {
+	return r.follow(text, func() []string {
+		list, p := parsePowerShell(text)
+		if p.tooDeep {
+			r.giveUp("it is nested too deeply")
+		} else if p.broken {
+			r.add(Effect{Kind: Unread, Call: r.with(), Data: text})
+		}
+		return r.statements(list)
+	})
+}
+
+// code runs text that was made at run time.
+func (r *psRun) code(text string) []string {
+	r.Code(r.with(), text)
+	return r.script(text)
+}
+
+func (r *psRun) file(name string) []string {
+	before := r.stored
+	defer func() { r.stored = before }()
+	r.stored = true
+	return r.code(r.Source(r.with(), r.path(name)))
+}
+
+// with returns a call in the current folder.
+func (r *psRun) with(args ...string) *shell.Call {
+	c := r.call
+	c.Args = args
+	return &c
+}
+
+func (r *psRun) unknown(from ...string) []string { return []string{r.Holes.Derived(from...)} }
+
+func psSlashes(name string) string { return strings.ReplaceAll(name, `\`, "/") }
+
+// spelled writes a path as the catalogue expects it.
+func (r *psRun) spelled(name string) string {
+	if name = psSlashes(name); name == "~" || strings.HasPrefix(name, "~/") {
+		return r.environment("USERPROFILE") + name[1:]
+	}
+	return name
+}
+
+func (r *psRun) path(name string) string { return r.call.Path(r.spelled(name)) }
+
+func (r *psRun) environment(name string) string {
+	switch name = strings.ToUpper(name); {
+	case name == "USERPROFILE":
+		return psSlashes(r.call.Env("HOME"))
+	case r.call.Env(name) != "":
+		return r.call.Env(name)
+	case name == "TEMP" || name == "TMP":
+		return "/tmp"
+	}
+	return r.Holes.New(shell.Hole{Kind: shell.Unset, Name: name})
+}
+
+func (r *psRun) lookup(name string) []string {
+	if values, ok := r.vars[name]; ok {
+		return values
+	}
+	if name, ok := strings.CutPrefix(name, "env:"); ok {
+		return []string{r.environment(name)}
+	}
+	switch name {
+	case "home":
+		return []string{r.environment("USERPROFILE")}
+	case "pwd":
+		return []string{r.call.Dir}
+	case "null":
+		return nil
+	case "true", "false":
+		return []string{name}
+	case "psitem":
+		return r.lookup("_")
+	}
+	return r.unknown()
+}
+
+func (r *psRun) statements(list []psPipeline) (out []string) {
+	for _, line := range list {
+		var values []string
+		for _, c := range line {
+			if r.spend(values); r.ps.exhausted {
+				return nil
+			}
+			values = r.command(c, values)
+		}
+		if targets := line[0].targets; targets != nil {
+			r.assign(targets, values)
+		} else {
+			out = append(out, r.spend(values)...)
+		}
+	}
+	return out
+}
+
+func (r *psRun) assign(targets []psWord, values []string) {
+	adds := strings.HasSuffix(targets[len(targets)-1].raw, "+")
+	for _, target := range targets {
+		i := slices.IndexFunc(target.parts, func(p psPart) bool { return p.kind == psVariable })
+		if i < 0 {
+			r.vars["="] = append(r.vars["="], values...) // an entry of the table that is being read
+			continue
+		}
+		name := target.parts[i].text
+		if name == "null" {
+			continue
+		}
+		// A block may not run, so the old value stays possible.
+		if adds || r.blocks > 0 || i < len(target.parts)-1 {
+			r.vars[name] = r.spend(slices.Concat(r.vars[name], values))
+		} else {
+			r.vars[name] = values
+		}
+	}
+}
+
+// psRedirect is where a command's output goes.
+type psRedirect struct {
+	operator string
+	target   psWord
+}
+
+func (r *psRun) command(c psCommand, input []string) []string {
+	var words []psWord
+	var redirects []psRedirect
+	for i := 0; i < len(c.words); i++ {
+		switch w := c.words[i]; {
+		case !w.bare || !strings.HasPrefix(strings.TrimLeft(w.raw, "123456*"), ">"):
+			words = append(words, w)
+		case !strings.Contains(w.raw, "&") && i+1 < len(c.words):
+			i++
+			redirects = append(redirects, psRedirect{w.raw, c.words[i]})
+		}
+	}
+	var out []string
+	switch {
+	case len(words) == 0:
+	case c.called || words[0].bare && words[0].raw[0] != '-' && words[0].raw[0] != '!' && words[0].raw != ",":
+		out = r.invoke(words, input)
+	default:
+		out = r.expression(words)
+	}
+	for _, to := range redirects {
+		data := r.unknown()
+		if strings.IndexByte(">1*", to.operator[0]) >= 0 {
+			data, out = out, nil
+		}
+		r.write(r.word(to.target), data, strings.HasSuffix(to.operator, ">>"))
+	}
+	return out
+}
+
+func (r *psRun) write(names, data []string, keep bool) {
+	for _, name := range names {
+		if name != "" && !psProvider(name) {
+			r.Write(r.with(), r.path(name), strings.Join(r.spend(data), "\n"), keep)
+		}
+	}
+}
+
+// expression knows lists and joined texts. What a comparison gives shows nothing of its operands.
+func (r *psRun) expression(words []psWord) (out []string) {
+	compares, computes := false, false
+	for i, w := range words {
+		switch {
+		case w.raw == ",", w.raw == "+":
+		case w.bare && (w.raw[0] == '-' || w.raw[0] == '!'):
+			r.word(w)
+			computes = true
+			compares = compares || !psAmong(w.raw, "-join -split -replace -creplace -f -as")
+		case i > 0 && words[i-1].raw == "+" && len(out) == 1:
+			out = r.spend([]string{out[0] + strings.Join(r.word(w), " ")})
+		default:
+			out = append(out, r.word(w)...)
+		}
+	}
+	if compares {
+		return r.unknown()
+	} else if computes {
+		return r.unknown(out...)
+	}
+	return out
+}
+
+// invoke runs a keyword's statement, a block, a cmdlet or a program.
+func (r *psRun) invoke(words []psWord, input []string) []string {
+	if input != nil {
+		outer := r.vars["_"]
+		defer func() { r.vars["_"] = outer }()
+		r.vars["_"] = input
+	}
+	if psKeyword(words[0].raw) {
+		var out []string
+		for _, w := range words[1:] {
+			if values := r.word(w); w.raw[0] == '{' {
+				out = append(out, values...)
+			}
+		}
+		return out
+	}
+	names := r.word(words[0])
+	args := r.arguments(words[1:])
+	if words[0].raw[0] == '{' || len(names) == 0 {
+		return names
+	}
+	name := names[len(names)-1]
+	if words[0].bare && shell.Known(name) {
+		name = strings.ReplaceAll(name, "\n", "n") // `n is no line break in a name
+	}
+	base := strings.ToLower(path.Base(psSlashes(name)))
+	cmdlet := psCmdlet(base)
+	c := r.with(append([]string{name}, args.written...)...)
+	c.Stdin = strings.Join(input, "\n")
+	r.add(Effect{Kind: Statement, Call: c, Target: cmp.Or(cmdlet, psProgramName(base))})
+	switch {
+	case cmdlet != "":
+		return r.cmdlet(cmdlet, c, args, input)
+	case strings.HasSuffix(base, ".ps1"):
+		return r.file(name)
+	}
+	return r.native(c.Args, c.Stdin)
+}
+
+func psProgramName(name string) string {
+	if ext := path.Ext(name); psAmong(ext, ".exe .cmd .bat .com") {
+		return strings.TrimSuffix(name, ext)
+	}
+	return name
+}
+
+// native hands a program to the catalogue, with its name and paths spelled as in Bash.
+func (r *psRun) native(words []string, stdin string) []string {
+	args := slices.Clone(words)
+	dir, name := path.Split(r.spelled(args[0]))
+	if shell.Known(name) && (dir == "" || psProgramName(name) != name) {
+		dir, name = "", psProgramName(strings.ToLower(name))
+	}
+	args[0] = dir + name
+	for i := 1; i < len(args) && windowsProgram(name) == nil; i++ {
+		if arg := args[i]; !strings.ContainsAny(arg, " \n") || strings.Index(arg, `:\`) == 1 {
+			args[i] = r.spelled(arg)
+		}
+	}
+	c := r.with()
+	c.Stdin = stdin
+	return []string{strings.TrimSuffix(c.Exec(args...), "\n")}
+}
