@@ -86,6 +86,9 @@ func (h *hasher) sandbox(box *settings.Sandbox) {
 	via := box.Network.Upstream // a hash must not let a password be guessed
 	h.put("proxy", secret.Mask(via.HTTP), secret.Mask(via.HTTPS), via.NoProxy)
 	h.put("switches", box.HomeReadable, box.FilesDisabled, box.AllowGitConfig, box.AllUnixSockets, box.WeakerNested, box.AutoAllowBash)
+	if box.LocalBinding || box.AppleEvents || box.WeakerNetwork || len(box.MachLookup) > 0 {
+		h.put("macOS", box.LocalBinding, box.AppleEvents, box.WeakerNetwork, slices.Sorted(slices.Values(box.MachLookup)))
+	}
 }
 
 func (h *hasher) guard(g *settings.Guard) {

@@ -21,6 +21,9 @@ const (
 	Windows
 )
 
+// IsMac reports whether the system is macOS.
+func (s System) IsMac() bool { return s == Mac || s == Host && runtime.GOOS == "darwin" }
+
 // Names reads paths as one system does. A nil *Names takes them as written,
 // as Linux does.
 type Names struct {
@@ -36,7 +39,7 @@ type Names struct {
 // their letter case, and temp is what Git Bash shows as /tmp.
 func New(system System, temp string, own ...string) *Names {
 	n := &Names{windows: system == Windows || system == Host && runtime.GOOS == "windows"}
-	if !n.windows && system != Mac && (system != Host || runtime.GOOS != "darwin") {
+	if !n.windows && !system.IsMac() {
 		return nil
 	}
 	for _, folder := range own {

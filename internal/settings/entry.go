@@ -22,6 +22,7 @@ const (
 	allowWrite
 	allowSocket
 	allowHost
+	allowService // a Mach service
 	guardLevel
 	guardException
 	guardRule
@@ -70,5 +71,5 @@ func (e *Entry) widens() bool {
 	if e.effect == setValue {
 		return e.isProxy() || !e.isLock() && e.text == "true"
 	}
-	return e.opensPath() || e.effect == allowHost || e.effect == guardException || e.lowers
+	return e.opensPath() || e.effect == allowHost || e.effect == allowService || e.effect == guardException || e.lowers
 }

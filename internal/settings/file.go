@@ -163,11 +163,15 @@ func (f *fileReader) take(s setting) {
 	case keyTerminate:
 		f.takeTermination(s)
 	case keyPlaintext, keyAutoAllow, keyWeakerNested, keyGitConfig, keyFilesDisabled, keyAllSockets, keyLockHosts, keyLockReads, keyLockRules:
-		e := f.entry(s, s.node, setValue)
-		if e.text = e.Value; s.node.Kind != Bool {
-			e.text = strconv.FormatBool(e.isLock()) // in doubt, the tighter value
+		f.takeSwitch(s)
+	case keyLocalBinding, keyAppleEvents, keyWeakerNetwork:
+		if f.options.System.IsMac() { // elsewhere they open nothing, and so need no trust
+			f.takeSwitch(s)
 		}
-		f.add(e)
+	case keyMachLookup:
+		if f.options.System.IsMac() {
+			each(allowService, func(e Entry) { f.add(e) })
+		}
 	case keyLevels:
 		f.takeLevels(s)
 	case keyExceptions:
@@ -187,6 +191,14 @@ func (f *fileReader) take(s setting) {
 	case keyNoBypass:
 		f.oneOf(s, "disable")
 	}
+}
+
+func (f *fileReader) takeSwitch(s setting) {
+	e := f.entry(s, s.node, setValue)
+	if e.text = e.Value; s.node.Kind != Bool {
+		e.text = strconv.FormatBool(e.isLock()) // in doubt, the tighter value
+	}
+	f.add(e)
 }
 
 func (f *fileReader) oneOf(s setting, values ...string) {

@@ -47,7 +47,8 @@ type leftOut struct {
 func (l *loader) limitByScope() {
 	for _, e := range l.Entries {
 		s := e.Source
-		direct := e.isProxy() || e.Key == keyFilesDisabled || e.Key == keyAllSockets || e.Key == keyWeakerNested
+		direct := e.isProxy() || e.Key == keyFilesDisabled || e.Key == keyAllSockets || e.Key == keyWeakerNested ||
+			e.Key == keyWeakerNetwork || e.Key == keyAppleEvents
 		const onlyDirect = "it counts only in --settings and in toerail's user and managed files"
 		switch {
 		case e.Ignored != "":

@@ -9,6 +9,7 @@ func (l *loader) merge() {
 	box.AllowGitConfig = on(keyGitConfig)
 	box.AllUnixSockets = on(keyAllSockets)
 	box.WeakerNested = on(keyWeakerNested)
+	box.LocalBinding, box.AppleEvents, box.WeakerNetwork = on(keyLocalBinding), on(keyAppleEvents), on(keyWeakerNetwork)
 	box.AutoAllowBash = l.value(keyAutoAllow) != "false"
 	box.HomeReadable = !l.Locks.ReadPaths && slices.ContainsFunc(l.Sources, func(s *Source) bool { return s.Format == Srt })
 	box.Network.Upstream = Upstream{l.value(keyProxyHTTP), l.value(keyProxyHTTPS), l.value(keyProxyExcept)}
@@ -55,6 +56,8 @@ func (s *Sandbox) add(e *Entry) {
 		s.AllowWrite = append(s.AllowWrite, path)
 	case allowSocket:
 		s.UnixSockets = append(s.UnixSockets, path)
+	case allowService:
+		s.MachLookup = append(s.MachLookup, e.Value)
 	case denyEnv:
 		s.DenyEnv = append(s.DenyEnv, NameRule{Name: e.Value, Origin: e.Origin})
 	case allowHost:

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"path/filepath"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
@@ -19,6 +20,7 @@ type Options struct {
 	Env            xdg.Env
 	Workspace, Cwd string
 	Settings       string // --settings FILE
+	System         hostpath.System
 
 	// ManagedDir holds Claude Code's managed settings, and OwnManaged is
 	// toerail's managed file. "" means the system's.

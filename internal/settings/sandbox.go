@@ -42,6 +42,10 @@ type Sandbox struct {
 	UnixSockets    []PathRule
 	WeakerNested   bool
 	AutoAllowBash  bool // true unless the policy says false
+
+	// These are read on macOS only.
+	LocalBinding, AppleEvents, WeakerNetwork bool
+	MachLookup                               []string
 }
 
 // Network is the part of the policy that the proxy enforces.

@@ -75,6 +75,10 @@ const (
 	keySecretVars     = "sandbox.credentials.envVars"
 	keyPlaintext      = "sandbox.credentials.allowPlaintextInject"
 	keyTerminate      = "sandbox.network.tlsTerminate"
+	keyWeakerNetwork  = "sandbox.enableWeakerNetworkIsolation"
+	keyAppleEvents    = "sandbox.allowAppleEvents"
+	keyLocalBinding   = "sandbox.network.allowLocalBinding"
+	keyMachLookup     = "sandbox.network.allowMachLookup"
 	keyGuard          = "guard"
 	keyLevels         = "guard.levels"
 	keyExceptions     = "guard.exceptions"
@@ -102,7 +106,7 @@ var schema = []schemaKey{
 	{keyAutoAllow, boolean}, {keyWeakerNested, boolean},
 	{"sandbox.enabled", boolean}, {"sandbox.failIfUnavailable", boolean},
 	{"sandbox.allowUnsandboxedCommands", boolean}, {"sandbox.excludedCommands", words},
-	{"sandbox.enableWeakerNetworkIsolation", boolean}, {"sandbox.allowAppleEvents", boolean},
+	{keyWeakerNetwork, boolean}, {keyAppleEvents, boolean},
 	{"sandbox.allowPty", boolean}, {"sandbox.ignoreViolations", table},
 	{"sandbox.mandatoryDenySearchDepth", anything}, {"sandbox.ripgrep", table},
 	{"sandbox.bwrapPath", word}, {"sandbox.socatPath", word}, {"sandbox.seccomp", table},
@@ -116,8 +120,8 @@ var schema = []schemaKey{
 	{keyAllowHosts, words}, {keyDenyHosts, words}, {keyReasons, table}, {keyDenyAddresses, words},
 	{keyLockHosts, boolean}, {keySockets, words}, {keyAllSockets, boolean},
 	{"sandbox.network.parentProxy", section}, {keyProxyHTTP, word}, {keyProxyHTTPS, word}, {keyProxyExcept, word},
-	{"sandbox.network.strictAllowlist", boolean}, {"sandbox.network.allowLocalBinding", boolean},
-	{"sandbox.network.allowMachLookup", words}, {keyTerminate, table},
+	{"sandbox.network.strictAllowlist", boolean}, {keyLocalBinding, boolean},
+	{keyMachLookup, words}, {keyTerminate, table},
 	{"sandbox.network.httpProxyPort", refused}, {"sandbox.network.socksProxyPort", refused},
 	{"sandbox.network.mitmProxy", refused}, {"sandbox.network.filterRequest", refused},
 
