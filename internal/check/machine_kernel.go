@@ -29,6 +29,9 @@ func kernelFindings(f sandbox.Features, weakerNested bool) []Finding {
 	if f.Missing != nil {
 		return append(found, Finding{ID: "machine.no-boundary", Message: "`toerail run` will refuse: " + f.Missing.What, Fix: f.Missing.Remedy})
 	}
+	if sandbox.UsesSeatbelt() {
+		return found
+	}
 	if f.Proc != nil && !weakerNested {
 		found = append(found, Finding{ID: "machine.no-boundary", Message: "`toerail run` will refuse: " + f.Proc.What, Fix: f.Proc.Remedy})
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"toerail/internal/effect"
+	"toerail/internal/hostpath"
 	"toerail/internal/realpath"
 	"toerail/internal/secret"
 	"toerail/internal/settings"
@@ -19,6 +20,7 @@ type Guard struct {
 	Env       xdg.Env
 	Workspace string // the project's root
 	Policy    settings.Guard
+	System    hostpath.System // whose paths the calls hold
 
 	Permissions *Permissions // the user's deny and ask rules; may be nil
 
@@ -59,6 +61,10 @@ type judgement struct {
 	index   int // of the effect being judged, in Effects
 	links   realpath.Resolver
 	repos   repoCache
+
+	names           *hostpath.Names
+	home, workspace string            // in the inner form that effects have
+	listed          map[string]string // what stored has found
 }
 
 // Rules returns the built-in rules.
@@ -73,12 +79,13 @@ func (g *Guard) Judge(tool effect.Tool) verdict.Verdict {
 
 // Analyze works out what a tool call would do in the guard's place.
 func (g *Guard) Analyze(tool effect.Tool) *effect.Analysis {
-	return effect.Analyze(tool, effect.World{Home: g.Dirs.Home, Env: g.Env, Offline: g.Offline})
+	return effect.Analyze(tool, effect.World{Home: g.Dirs.Home, Env: g.Env, Names: g.spelling(), Offline: g.Offline})
 }
 
 // JudgeAnalysis is Judge for a caller that has the analysis already.
 func (g *Guard) JudgeAnalysis(tool effect.Tool, a *effect.Analysis) verdict.Verdict {
-	j := &judgement{Guard: g, Holes: &a.Holes, Effects: a.Effects, tool: tool, links: realpath.Resolver{}}
+	j := &judgement{Guard: g, Holes: &a.Holes, Effects: a.Effects, tool: tool, links: realpath.Resolver{}, names: a.Names}
+	j.home, j.workspace = j.names.In(g.Dirs.Home), j.names.In(g.Workspace)
 	findings := append(j.permissionRules(&a.Uses), j.userRules()...)
 	for _, rules := range [...][]Rule{fileRules, gitRules, secretRules, serviceRules, troubleRules} {
 		for i := range rules {

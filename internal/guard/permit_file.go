@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"toerail/internal/effect"
+	"toerail/internal/hostpath"
 	"toerail/internal/shell"
 	"toerail/internal/verdict"
 )
@@ -89,8 +90,8 @@ func (b *breaches) handedFiles(c *shell.Call) (files []string) {
 			if name == "" || name[0] == '-' || strings.Contains(word, "\n") {
 				continue
 			}
-			file, spelled := c.Path(name), strings.ContainsAny(name, "./")
-			if info, err := os.Stat(file); b.Offline && spelled || !b.Offline && err == nil && (spelled || !info.IsDir()) {
+			file, spelled := c.Path(name), strings.ContainsAny(b.names.Slashed(name), "./")
+			if info, err := os.Stat(hostpath.Native(file)); b.Offline && spelled || !b.Offline && err == nil && (spelled || !info.IsDir()) {
 				files = append(files, file)
 			}
 		}
@@ -111,7 +112,7 @@ func (b *breaches) touch(how access, l effect.Look) {
 		b.search(how, l)
 		return
 	}
-	file := filepath.FromSlash(l.Path)
+	file := hostpath.Native(l.Path)
 	if !filepath.IsAbs(file) {
 		if file == "" || shell.Known(file) {
 			return
@@ -134,6 +135,6 @@ func (b *breaches) covering(how access, file string) []*pathRule {
 
 func (b *breaches) report(how access, r *pathRule, file, advice string) {
 	if !how.denies || r.Level == verdict.Deny {
-		b.add(r.Permission, b.secretName(filepath.ToSlash(file))+" would be "+how.verb, advice)
+		b.add(r.Permission, b.secretName(b.names.In(file))+" would be "+how.verb, advice)
 	}
 }

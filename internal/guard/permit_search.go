@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"toerail/internal/effect"
+	"toerail/internal/hostpath"
 	"toerail/internal/pattern"
 	"toerail/internal/repo"
 	"toerail/internal/shell"
@@ -40,7 +41,7 @@ type folder struct {
 }
 
 func (b *breaches) search(how access, l effect.Look) {
-	given := filepath.FromSlash(l.Select.Root)
+	given := hostpath.Native(l.Select.Root)
 	if !shell.Known(given) || !filepath.IsAbs(given) {
 		return
 	}
@@ -198,6 +199,6 @@ func (w *walk) cutShort() {
 		}
 		question := *r.Permission
 		question.Level = verdict.Ask
-		w.add(&question, w.secretName(filepath.ToSlash(w.root))+" holds too many files to rule out one that the rule names", w.narrower(r))
+		w.add(&question, w.secretName(w.names.In(w.root))+" holds too many files to rule out one that the rule names", w.narrower(r))
 	}
 }

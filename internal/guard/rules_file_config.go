@@ -3,12 +3,12 @@ package guard
 import (
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"toerail/internal/boundary"
 	"toerail/internal/effect"
+	"toerail/internal/hostpath"
 	"toerail/internal/verdict"
 )
 
@@ -42,15 +42,16 @@ func (j *judgement) configStartup(e effect.Effect) *objection {
 	}
 	return j.configChange(e, func(t fileTarget) (string, verdict.Level) {
 		rel, _ := fileBelow(t.path, t.home)
-		switch name := fileSystemName(t.path); {
+		switch name := j.systemName(t.path); {
 		case boundary.ShellStartup(rel), fileInAny(rel, ".config/fish", ".bashrc.d", ".cshrc", ".tcshrc", ".kshrc", ".config/powershell"),
-			boundary.ShellStartup(path.Base(name)) && fileInAny(path.Dir(name), j.Env.Get("ZDOTDIR"), "/root") && t.area != areaProject:
+			boundary.ShellStartup(path.Base(name)) && fileInAny(path.Dir(name), j.names.In(j.Env.Get("ZDOTDIR")), "/root") && t.area != areaProject:
 			return "which every new shell runs", verdict.Ask
 		case fileInAny(rel, ".ssh/authorized_keys", ".ssh/authorized_keys2", ".ssh/config", ".ssh/rc"), t.area == areaSystem && fileInAny(name, "/root/.ssh"):
 			return "which decides who can log in and what SSH runs", verdict.Ask
 		case fileInAny(rel, ".config/nvim", ".vim", ".vimrc", ".tmux.conf"):
 			return "which a program runs when it starts", verdict.Warn
-		case fileInAny(rel, boundary.HomeStartup...) && !fileInAny(rel, ".config/git"), fileInAny(rel, "Library/LaunchAgents", ".xinitrc", ".xsession"):
+		case fileInAny(rel, boundary.HomeStartup...) && !fileInAny(rel, ".config/git"), fileInAny(rel, "Library/LaunchAgents", ".xinitrc", ".xsession"),
+			j.names.Windows() && fileInAny(rel, windowsStartup...):
 			return "which runs by itself later", verdict.Ask
 		case t.area == areaSystem && e.Kind != effect.Delete && fileInAny(name, "/etc", "/boot", "/bin", "/sbin", "/lib", "/usr/bin", "/usr/sbin",
 			"/usr/lib", "/var/spool/cron", "/proc/sys", "/proc/sysrq-trigger", "/Library/LaunchAgents", "/Library/LaunchDaemons"):
@@ -68,7 +69,7 @@ func (j *judgement) configGit(e effect.Effect) *objection {
 			return "", 0
 		}
 		if rel != "" && root != t.project && !t.blind {
-			if _, err := os.Lstat(root + "/.git"); err != nil { // the call itself makes this repository
+			if _, err := os.Lstat(hostpath.Native(root + "/.git")); err != nil { // the call itself makes this repository
 				return "", 0
 			}
 		}
@@ -87,13 +88,13 @@ func (j *judgement) configGit(e effect.Effect) *objection {
 func (j *judgement) configAgent(e effect.Effect) *objection {
 	whole := e.Kind == effect.Delete || e.Kind == effect.Move || e.Recursive
 	return j.configChange(e, func(t fileTarget) (string, verdict.Level) {
-		if fileInAny(t.path, filepath.ToSlash(j.Dirs.OwnConfig()), filepath.ToSlash(j.Dirs.OwnState())) || fileInAny(fileSystemName(t.path), "/etc/toerail") {
+		if fileInAny(t.path, j.names.In(j.Dirs.OwnConfig()), j.names.In(j.Dirs.OwnState())) || fileInAny(j.systemName(t.path), "/etc/toerail") {
 			return "part of toerail's own policy or records", verdict.Deny
 		}
 		if t.area == areaScratch {
 			return "", 0
 		}
-		if t.area != areaProject && strings.HasSuffix(t.path, "/bin/toerail") {
+		if t.area != areaProject && (strings.HasSuffix(t.path, "/bin/toerail") || j.names.Windows() && strings.EqualFold(path.Base(t.path), "toerail.exe")) {
 			return "the program that checks every call", verdict.Ask
 		}
 		rel := j.configAgentPath(t)
@@ -119,9 +120,10 @@ func (j *judgement) configAgent(e effect.Effect) *objection {
 func (j *judgement) configAgentPath(t fileTarget) string {
 	for _, moved := range [...][2]string{
 		{j.Env.Get("CLAUDE_CONFIG_DIR"), ".claude"}, {j.Env.Get("CODEX_HOME"), ".codex"}, {j.Env.Get("COPILOT_HOME"), ".copilot"},
-		{path.Join(filepath.ToSlash(j.Dirs.Config), "opencode"), ".opencode"}, {"/Library/Application Support/ClaudeCode", ".claude.json"},
+		{path.Join(j.names.In(j.Dirs.Config), "opencode"), ".opencode"}, {"/Library/Application Support/ClaudeCode", ".claude.json"},
+		{"/c/Program Files/ClaudeCode", ".claude.json"},
 	} {
-		if rel, ok := fileBelow(t.path, moved[0]); ok {
+		if rel, ok := fileBelow(t.path, j.names.In(moved[0])); ok {
 			return path.Join(moved[1], rel)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"toerail/internal/effect"
+	"toerail/internal/hostpath"
 	"toerail/internal/repo"
 	"toerail/internal/shell"
 	"toerail/internal/verdict"
@@ -55,7 +56,7 @@ func fileObjection(e effect.Effect, t fileTarget, level verdict.Level, why strin
 
 // fileFirstLoss returns a file worth keeping that the effect would take, or "".
 func fileFirstLoss(t fileTarget) string {
-	info, err := os.Lstat(t.path)
+	info, err := os.Lstat(hostpath.Native(t.path))
 	switch {
 	case t.blind || err != nil:
 		return ""
@@ -68,7 +69,7 @@ func fileFirstLoss(t fileTarget) string {
 		return ""
 	}
 	found, seen := "", 0
-	_ = fs.WalkDir(os.DirFS(t.path), ".", func(rel string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(hostpath.Native(t.path)), ".", func(rel string, entry fs.DirEntry, err error) error {
 		switch seen++; {
 		case err != nil || rel == ".":
 		case seen > maxFileWalk:
@@ -89,7 +90,7 @@ func (j *judgement) fileSystemLoss(e effect.Effect) *objection {
 	if !ok || t.area != areaSystem {
 		return nil
 	}
-	name := fileSystemName(t.path)
+	name := j.systemName(t.path)
 	depth := strings.Count(name, "/")
 	tree := t.recursive || t.sel != nil
 	switch {
@@ -115,7 +116,7 @@ func fileIsPersonal(rel string) bool {
 		return true
 	}
 	return slices.Contains([]string{
-		"downloads", "library", "code", "projects", "src", "dev", "work", "workspace", "repos", "git", "notes", "dotfiles",
+		"downloads", "library", "appdata", "appdata/local", "appdata/roaming", "code", "projects", "src", "dev", "work", "workspace", "repos", "git", "notes", "dotfiles",
 		".config", ".local", ".local/share", ".ssh", ".aws", ".kube", ".mozilla", ".password-store", ".bash_history", ".zsh_history",
 	}, strings.ToLower(rel))
 }
@@ -211,7 +212,7 @@ func (j *judgement) fileRepositoryLoss(e effect.Effect) *objection {
 	}
 	if root != t.project { // another repository counts if it is there, and is not the project's own scratch
 		inside, nested := fileBelow(root, t.project)
-		if _, err := os.Lstat(root + "/.git"); t.blind || err != nil || e.Kind == effect.Move || nested && (!inGit || fileDisposable(inside)) {
+		if _, err := os.Lstat(hostpath.Native(root + "/.git")); t.blind || err != nil || e.Kind == effect.Move || nested && (!inGit || fileDisposable(inside)) {
 			return nil
 		}
 	}
@@ -241,7 +242,7 @@ func (j *judgement) fileWorkLoss(e effect.Effect) *objection {
 	if !j.fileInRepository(t) {
 		return j.fileUnversionedLoss(e, t)
 	}
-	if info, err := os.Lstat(t.path); err != nil || info.IsDir() && t.sel == nil && !t.recursive {
+	if info, err := os.Lstat(hostpath.Native(t.path)); err != nil || info.IsDir() && t.sel == nil && !t.recursive {
 		return nil
 	}
 	sel := t.sel

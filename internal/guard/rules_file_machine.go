@@ -70,7 +70,7 @@ func (j *judgement) filePermissions(e effect.Effect) *objection {
 	othersRead, othersWrite, locksOut := fileMode(e.Data)
 	tree := t.sel == nil && t.recursive || t.sel != nil && (t.broad() || t.selects("any name", true))
 	rel, _ := fileBelow(t.path, t.home)
-	name := fileSystemName(t.path)
+	name := j.systemName(t.path)
 	var why string
 	switch {
 	case t.area == areaSystem && fileInAny(name, "/usr/local", "/opt", "/srv", "/var/www", "/var/log", "/mnt", "/data") && strings.Count(name, "/") > 1:

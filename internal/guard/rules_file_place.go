@@ -2,7 +2,6 @@ package guard
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,10 +45,10 @@ func fileInAny(name string, folders ...string) bool {
 
 // fileReal follows a path's links, where there is a disk to look at.
 func (j *judgement) fileReal(name string) string {
-	if !j.Offline && name != "" {
-		name = j.links.Real(name)
+	if name = j.names.In(name); !j.Offline && name != "" {
+		return j.real(name)
 	}
-	return filepath.ToSlash(name)
+	return name
 }
 
 // fileTargetOf locates an effect. It is false if the place cannot be known.
@@ -62,12 +61,12 @@ func (j *judgement) fileTargetOf(e effect.Effect) (fileTarget, bool) {
 	if t.sel != nil {
 		t.path = t.sel.Root
 	}
-	if !shell.Known(t.path) || !path.IsAbs(t.path) && !filepath.IsAbs(t.path) {
+	if !shell.Known(t.path) || !path.IsAbs(t.path) {
 		return t, false
 	}
 	t.path = path.Clean(t.path)
 	if e.Call.Remote == "" {
-		t.home, t.project = j.fileReal(j.Dirs.Home), j.fileReal(j.Workspace)
+		t.home, t.project = j.fileReal(j.home), j.fileReal(j.workspace)
 		if workWithin(t.home, t.project) {
 			t.project = "" // working from the home folder does not make it a project
 		}
@@ -113,7 +112,7 @@ func (j *judgement) fileListed(name string) (string, *shell.Selection) {
 		}
 	}
 	// Whatever the unknown name is, all that lies directly in these folders matters.
-	if h.Kind != shell.Unset && (folder == "/home" || workWithin(filepath.ToSlash(j.Dirs.Home), folder)) {
+	if h.Kind != shell.Unset && (folder == "/home" || workWithin(j.home, folder)) {
 		return name, &shell.Selection{Root: folder, MinDepth: 1, MaxDepth: 1, Narrowed: true}
 	}
 	return name, nil
@@ -128,17 +127,18 @@ func (j *judgement) fileAreaOf(t fileTarget) fileArea {
 		return areaSystem
 	case t.project != "" && (workWithin(t.path, t.project) || workWithin(t.project, t.path)):
 		return areaProject
-	case isHome && (fileHomeCache(inHome) || fileInAny(t.path, filepath.ToSlash(j.Dirs.Cache))):
+	case isHome && (fileHomeCache(inHome) || fileInAny(t.path, j.names.In(j.Dirs.Cache))):
 		return areaScratch
 	case isHome:
 		return areaHome
 	}
-	name := fileSystemName(t.path)
+	name := j.systemName(t.path)
 	switch {
 	case fileInAny(name, "/tmp", "/var/tmp", "/var/folders", "/dev/shm", "/var/cache", "/var/lib/apt/lists", "/run/user", "/root/.cache"),
-		len(j.Env.Get("TMPDIR")) > 1 && fileInAny(t.path, j.fileReal(j.Env.Get("TMPDIR"))):
+		len(j.Env.Get("TMPDIR")) > 1 && fileInAny(t.path, j.fileReal(j.Env.Get("TMPDIR"))),
+		j.names.Windows() && fileInAny(t.path, j.fileReal("/tmp")):
 		return areaScratch
-	case fileInAny(name, "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/root", "/run",
+	case name == "/", fileInAny(name, "/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/root", "/run",
 		"/sbin", "/snap", "/srv", "/sys", "/usr", "/var", "/nix", "/mnt", "/media", "/data", "/private",
 		"/Applications", "/Library", "/System", "/Users", "/Volumes"):
 		return areaSystem
@@ -146,20 +146,15 @@ func (j *judgement) fileAreaOf(t fileTarget) fileArea {
 	return areaOther
 }
 
-// fileSystemName undoes the links by which macOS keeps /etc, /tmp and /var in /private.
-func fileSystemName(name string) string {
-	if strings.HasPrefix(name, "/private/") {
-		return name[len("/private"):]
-	}
-	return name
-}
-
 // fileHomeCache reports whether a path in the home folder can be downloaded or made again.
-func fileHomeCache(rel string) bool {
-	return fileInAny(rel, ".cache", ".npm", ".pnpm-store", ".yarn/cache", ".yarn/berry/cache", ".bun/install/cache", ".node-gyp",
-		".cargo/registry", ".cargo/git", ".rustup/toolchains", "go/pkg", ".m2/repository", ".gradle/caches", ".gradle/daemon", ".gradle/wrapper",
-		".ivy2/cache", ".nuget/packages", ".composer/cache", ".pub-cache", ".ccache", ".local/share/pnpm/store", ".local/share/virtualenvs",
-		".local/share/Trash", ".Trash", "Library/Caches", "Library/Logs", "Library/Developer/Xcode/DerivedData", "tmp", ".tmp")
+func fileHomeCache(rel string) bool { return fileInAny(rel, homeCaches...) }
+
+var homeCaches = []string{
+	".cache", ".npm", ".pnpm-store", ".yarn/cache", ".yarn/berry/cache", ".bun/install/cache", ".node-gyp",
+	".cargo/registry", ".cargo/git", ".rustup/toolchains", "go/pkg", ".m2/repository", ".gradle/caches", ".gradle/daemon", ".gradle/wrapper",
+	".ivy2/cache", ".nuget/packages", ".composer/cache", ".pub-cache", ".ccache", ".local/share/pnpm/store", ".local/share/virtualenvs",
+	".local/share/Trash", ".Trash", "Library/Caches", "Library/Logs", "Library/Developer/Xcode/DerivedData", "tmp", ".tmp",
+	"AppData/Local/Temp", "AppData/Local/npm-cache", "AppData/Local/pip/cache", "AppData/Local/go-build", "AppData/Local/Yarn/Cache", "AppData/Local/pnpm/store",
 }
 
 // fileDisposable reports whether a relative path is, by name, what a tool makes or a scratch file.

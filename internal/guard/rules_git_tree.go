@@ -57,7 +57,7 @@ func (j *judgement) gitSweeps(e effect.Effect) bool {
 		return strings.HasPrefix(arg, "origin/") || strings.HasPrefix(arg, "upstream/") || strings.HasPrefix(arg, "@{u") || arg == "FETCH_HEAD"
 	})
 	return slices.Contains([]effect.Kind{effect.GitReset, effect.GitRevert, effect.GitClean}, e.Kind) && !catchesUp && !j.gitJustStashed(e) &&
-		e.Select == nil && (e.Path == "" || e.Path == e.Call.Dir) && workWithin(e.Call.Dir, j.Workspace)
+		e.Select == nil && (e.Path == "" || e.Path == e.Call.Dir) && workWithin(e.Call.Dir, j.workspace)
 }
 
 // gitWork returns the work that an effect's paths cover; for unknown paths, all.

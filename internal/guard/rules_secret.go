@@ -208,10 +208,7 @@ func judgeHardcodedToken(j *judgement, _ effect.Effect) (found *objection) {
 			advice: "Read it from an environment variable or an ignored .env file. If it is real, it should be rotated.",
 		}
 		if j.tool.Path != "" {
-			o.path = path.Join(j.tool.Dir, j.tool.Path)
-			if path.IsAbs(j.tool.Path) {
-				o.path = path.Clean(j.tool.Path)
-			}
+			o.path = j.names.Abs(j.names.In(j.tool.Dir), j.tool.Path)
 			o.what = fmt.Sprintf("a literal credential (%s) would be written to %s", t.Rule, j.secretName(o.path))
 		}
 		// Tests are full of made-up values that only look like secrets.

@@ -5,11 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"toerail/internal/effect"
+	"toerail/internal/hostpath"
 	"toerail/internal/safefile"
 	"toerail/internal/secret"
 	"toerail/internal/shell"
@@ -24,7 +24,7 @@ const (
 
 // secretName returns a path as the user would write it.
 func (j *judgement) secretName(file string) string {
-	if rel, ok := strings.CutPrefix(file, filepath.ToSlash(j.Workspace)+"/"); ok {
+	if rel, ok := strings.CutPrefix(file, j.workspace+"/"); ok {
 		return rel
 	}
 	if rel, ok := j.secretInHome(file); ok {
@@ -35,10 +35,13 @@ func (j *judgement) secretName(file string) string {
 
 // secretInHome returns a path relative to the home folder that it is in, be it anyone's.
 func (j *judgement) secretInHome(file string) (string, bool) {
-	for _, home := range [...]string{filepath.ToSlash(j.Dirs.Home) + "/", "/root/"} {
+	for _, home := range [...]string{j.home + "/", "/root/"} {
 		if rel, ok := strings.CutPrefix(file, home); ok {
 			return rel, true
 		}
+	}
+	if j.names.Windows() {
+		_, file = hostpath.CutDrive(file)
 	}
 	if strings.HasPrefix(file, "/home/") || strings.HasPrefix(file, "/Users/") {
 		if parts := strings.SplitN(file, "/", 4); len(parts) == 4 {
@@ -85,8 +88,8 @@ func (j *judgement) holdsSecrets(file, remote string) bool {
 	if !local {
 		return false
 	}
-	info, err := os.Lstat(file)
-	return err == nil && info.Mode()&fs.ModeSymlink != 0 && j.secretByName(filepath.ToSlash(j.links.Real(file)), true)
+	info, err := os.Lstat(hostpath.Native(file))
+	return err == nil && info.Mode()&fs.ModeSymlink != 0 && j.secretByName(j.real(file), true)
 }
 
 func (j *judgement) secretByName(file string, local bool) bool {
@@ -106,10 +109,10 @@ func (j *judgement) secretByName(file string, local bool) bool {
 	if !local {
 		return likely
 	}
-	text, err := safefile.Read(file, secretMaxFile)
+	text, err := safefile.Read(hostpath.Native(file), secretMaxFile)
 	switch {
 	case err != nil:
-		info, err := os.Stat(file)
+		info, err := os.Stat(hostpath.Native(file))
 		return likely && (err != nil || !info.IsDir())
 	case secret.HoldsPrivateKey(text):
 		return true
@@ -176,7 +179,7 @@ func (j *judgement) secretAmong(sel *shell.Selection, remote string) string {
 
 // secretEntries lists the start of a folder. What cannot be listed cannot be searched either.
 func secretEntries(dir string) []fs.DirEntry {
-	f, err := os.Open(dir + "/.") // never a FIFO
+	f, err := os.Open(hostpath.Native(dir + "/.")) // never a FIFO
 	if err != nil {
 		return nil
 	}
@@ -186,7 +189,7 @@ func secretEntries(dir string) []fs.DirEntry {
 }
 
 func secretExists(file string) bool {
-	_, err := os.Lstat(file)
+	_, err := os.Lstat(hostpath.Native(file))
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
@@ -204,5 +207,5 @@ func (j *judgement) secretsAtStake(file string, e effect.Effect) bool {
 		return false
 	}
 	// Keys in a temporary folder were made to be thrown away.
-	return !strings.HasPrefix(file, "/tmp/") || workWithin(file, filepath.ToSlash(j.Workspace))
+	return !strings.HasPrefix(file, j.names.In("/tmp")+"/") || workWithin(file, j.workspace)
 }

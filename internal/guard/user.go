@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"toerail/internal/effect"
+	"toerail/internal/hostpath"
 	"toerail/internal/secret"
 	"toerail/internal/settings"
 	"toerail/internal/shell"
@@ -30,7 +31,7 @@ func (j *judgement) levelOf(rule *Rule) (verdict.Level, verdict.Origin) {
 
 // excepted goes by where the path leads, so that a link in an exempt folder exempts nothing.
 func (j *judgement) excepted(rule *Rule, name string) bool {
-	if len(j.Policy.Exceptions) == 0 || !shell.Known(name) || !filepath.IsAbs(name) {
+	if name = hostpath.Native(name); len(j.Policy.Exceptions) == 0 || !shell.Known(name) || !filepath.IsAbs(name) {
 		return false
 	}
 	if rule.on != nil && j.Effects[j.index].Call.Remote != "" {

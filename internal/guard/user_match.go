@@ -16,6 +16,9 @@ const anyOperands = "**"
 // customMatches reports whether a program starts as a custom rule describes:
 // with its options anywhere, and its other arguments as the first operands.
 func customMatches(rule settings.CustomRule, c *shell.Call) bool {
+	if c.Names() != nil {
+		rule.Program = strings.ToLower(rule.Program) // as the name is
+	}
 	if len(c.Args) == 0 || !customWord(rule.Program, c.Name()) {
 		return false
 	}

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"toerail/internal/hostpath"
 	"toerail/internal/repo"
 	"toerail/internal/shell"
 )
@@ -101,7 +101,7 @@ func (j *judgement) unsaved(name string, sel *shell.Selection) (work, bool) {
 	}
 	name = j.workPath(name)
 	holder := name
-	info, err := os.Lstat(name)
+	info, err := os.Lstat(hostpath.Native(name))
 	if err != nil || !info.IsDir() {
 		holder = path.Dir(name)
 	}
@@ -122,7 +122,7 @@ func (j *judgement) unsaved(name string, sel *shell.Selection) (work, bool) {
 
 // workPath resolves the links in a path but for the last, which is what git and rm act on.
 func (j *judgement) workPath(name string) string {
-	return path.Join(j.gitEntered(path.Dir(name)), path.Base(name))
+	return j.stored(path.Join(j.gitEntered(path.Dir(name)), path.Base(name)))
 }
 
 // collectWork adds the work at or below name, that of nested repositories too.
@@ -175,4 +175,4 @@ func workSelected(sel *shell.Selection, root string, f workFile) bool {
 }
 
 // gitEntered resolves all the links in a folder's path.
-func (j *judgement) gitEntered(dir string) string { return filepath.ToSlash(j.links.Real(dir)) }
+func (j *judgement) gitEntered(dir string) string { return j.real(dir) }

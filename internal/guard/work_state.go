@@ -1,10 +1,10 @@
 package guard
 
 import (
-	"path/filepath"
 	"strings"
 
 	"toerail/internal/effect"
+	"toerail/internal/hostpath"
 	"toerail/internal/repo"
 	"toerail/internal/shell"
 )
@@ -37,8 +37,8 @@ func (j *judgement) repoAt(dir string) *repoState {
 		j.repos = repoCache{}
 	}
 	var r *repoState
-	if found, ok := repo.Find(dir); ok {
-		root := filepath.ToSlash(found.Root)
+	if found, ok := repo.Find(hostpath.Native(dir)); ok {
+		root := j.stored(j.names.In(found.Root))
 		if r = j.repos[root]; r == nil {
 			git := j.git(found)
 			r = &repoState{Git: git, root: root, statuses: map[string]map[string]repo.State{}}

@@ -1,0 +1,34 @@
+package effect
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"strings"
+
+	"toerail/internal/hostpath"
+	"toerail/internal/shell"
+)
+
+// shellConfig is where the world's paths enter the analysis, and take the inner form.
+func (a *Analysis) shellConfig(dir string) shell.Config {
+	names := cmp.Or(a.Names, hostpath.New(hostpath.Host, "", a.Home))
+	a.Home = names.In(a.Home)
+	config := shell.Config{Programs: a, Holes: &a.Holes, Names: names, Dir: names.In(shell.Plain(dir)), Env: a.variable}
+	if names.Windows() {
+		config.Env = func(name string) (string, bool) {
+			value, set := a.variable(name)
+			if name == "USERPROFILE" && !set {
+				return a.Home, true
+			}
+			if strings.Contains(value, `:\`) && !strings.Contains(value, ";") { // a folder, to which globs may be joined
+				value = names.In(value)
+			}
+			return value, set
+		}
+	}
+	if !a.Offline {
+		config.ReadDir = func(dir string) ([]fs.DirEntry, error) { return os.ReadDir(hostpath.Native(dir)) }
+	}
+	return config
+}
