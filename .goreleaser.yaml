@@ -4,7 +4,7 @@ project_name: toerail
 before:
   hooks:
     - rm -rf .manuals
-    - env SOURCE_DATE_EPOCH={{ .CommitTimestamp }} CGO_ENABLED=0 go run ./packaging/manuals .manuals
+    - sh -c 'SOURCE_DATE_EPOCH=$(git log -1 --format=%ct) CGO_ENABLED=0 go run ./packaging/manuals .manuals'
 
 builds:
   - main: ./cmd/toerail
@@ -13,7 +13,8 @@ builds:
     # Go stamps the version from git.
     flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w]
-    mod_timestamp: "{{ .CommitTimestamp }}"
+    # In a checkout with no remote, GoReleaser does not read the commit.
+    mod_timestamp: "{{ if gt .CommitTimestamp 0 }}{{ .CommitTimestamp }}{{ end }}"
 
 archives:
   - formats: [tar.gz]

@@ -78,6 +78,12 @@ func Isolate(run func() int, patches ...Patch) int {
 	return code
 }
 
+// Restarted reports whether Isolate started this process. Before that, a TestMain
+// can still build things with the caller's own Go set-up.
+func Restarted() bool {
+	return slices.Contains([]string{roleKeeper, roleTests, roleRoot, roleEtc}, os.Args[0])
+}
+
 // Skip skips a test that this machine cannot run. In CI, it fails the test.
 func Skip(t T, format string, args ...any) {
 	t.Helper()
