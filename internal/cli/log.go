@@ -51,6 +51,7 @@ func logCommand() *cobra.Command {
 	f.StringSliceVar(&o.verdicts, "verdict", nil, "only these `VERDICTS`: pass, warn, ask, deny")
 	f.BoolVarP(&o.follow, "follow", "f", false, "wait for more")
 	f.StringVar(&o.format, "format", "text", "`FORMAT`: text, or json for one object a line")
+	cmd.AddCommand(logExportCommand())
 	return cmd
 }
 

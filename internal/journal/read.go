@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -22,16 +23,19 @@ const maxLine = 1 << 20
 // Cursor is how far the journal has been read. The zero Cursor is its start. It
 // may be stored as JSON, and stays right when files are rotated or deleted.
 type Cursor struct {
-	Version int              `json:"version"`
-	Offsets map[string]int64 `json:"offsets"` // by the hash of a file's first line
+	Version int               `json:"version"`
+	Offsets map[string]int64  `json:"offsets"`          // by the hash of a file's first line
+	Reached map[string]string `json:"reached,omitzero"` // by stream: the oldest file that may have more
 }
 
 // Reader reads the journal in order of time, in constant memory.
 type Reader struct {
 	Dirs    xdg.Dirs
 	Filter  Filter
-	Cursor  Cursor // just past the last entry that was accepted
-	Damaged int    // how many lines were no entry, such as those that a crash tore
+	Cursor  Cursor   // just past the last entry that was accepted
+	Damaged int      // how many lines were no entry, such as those that a crash tore
+	Offset  int64    // in its file, of the entry that is being handed over
+	Gaps    []string // the streams that may have lost unread entries before the last Read began
 }
 
 // Read hands over each matching entry past the Cursor, up to the present end or
@@ -46,15 +50,22 @@ func (r *Reader) Read(accept func(*Entry) error) error {
 			s.close()
 		}
 	}()
-	offsets := map[string]int64{}
+	next := Cursor{version, map[string]int64{}, map[string]string{}}
+	r.Gaps = nil
 	for _, name := range streams {
-		s := &stream{reader: r, wanted: r.Filter.mayMatch(name), needles: r.Filter.needles()}
+		s := &stream{reader: r, name: name, wanted: r.Filter.mayMatch(name), needles: r.Filter.needles()}
 		all = append(all, s)
-		if err := s.open(Dir(r.Dirs), name, offsets); err != nil {
+		if err := s.open(Dir(r.Dirs), name, next.Offsets); err != nil {
 			return err
 		}
+		if s.hasGap() {
+			r.Gaps = append(r.Gaps, name)
+		}
+		if len(s.segments) > 0 {
+			next.Reached[name] = s.segments[0].id
+		}
 	}
-	r.Cursor = Cursor{version, offsets}
+	r.Cursor = next
 	for {
 		var first *stream
 		for _, s := range all {
@@ -68,6 +79,7 @@ func (r *Reader) Read(accept func(*Entry) error) error {
 		if first == nil {
 			return nil
 		}
+		r.Offset = first.start
 		if err := accept(&first.entry.Entry); err != nil {
 			return err
 		}
@@ -89,10 +101,12 @@ type segment struct {
 // stream reads one stream's files in turn, one entry ahead.
 type stream struct {
 	reader   *Reader
+	name     string
 	wanted   bool
 	needles  [][]byte
 	segments []segment
 	lines    *bufio.Reader // of segments[0], once it is begun
+	start    int64         // of the last line
 	offset   int64
 	ready    bool
 	entry    struct {
@@ -123,6 +137,18 @@ func (s *stream) open(dir, name string, offsets map[string]int64) error {
 	}
 	add(growing)
 	return err
+}
+
+// hasGap compares the open files with the reader's last cursor. Files go oldest
+// first, so nothing unread is gone while the one that it had reached is there.
+func (s *stream) hasGap() bool {
+	last := s.reader.Cursor
+	if id, begun := last.Reached[s.name]; begun {
+		return !slices.ContainsFunc(s.segments, func(seg segment) bool { return seg.id == id })
+	}
+	// It was empty then, and may have overflowed since.
+	const retiredWhenFull = streamSize/segmentSize - 2
+	return last.Version != 0 && len(s.segments) >= retiredWhenFull
 }
 
 // openSegment returns no file for one that is gone, or has no whole line yet.
@@ -172,6 +198,9 @@ func (s *stream) fill() error {
 			s.commit()
 			_ = seg.file.Close()
 			s.segments, s.lines = s.segments[1:], nil
+			if len(s.segments) > 0 {
+				s.reader.Cursor.Reached[s.name] = s.segments[0].id
+			}
 			continue
 		}
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
@@ -180,7 +209,7 @@ func (s *stream) fill() error {
 		if s.ready, err = s.decode(bytes.TrimSpace(line)); err != nil {
 			return err
 		}
-		s.offset += int64(len(line))
+		s.start, s.offset = s.offset, s.offset+int64(len(line))
 	}
 	return nil
 }
