@@ -117,7 +117,7 @@ func (k Keys) Tool(kind effect.ToolKind, name string, input jsontext.Value, cwd 
 // OnWindows reports whether a call in this folder is made on Windows. The
 // folder tells, so that history from another machine is read as it was run.
 func OnWindows(dir string) bool {
-	return strings.Index(dir, ":") == 1 || strings.HasPrefix(dir, `\\`) || runtime.GOOS == "windows" && dir == ""
+	return len(dir) > 1 && dir[0] != '/' && dir[1] == ':' || strings.HasPrefix(dir, `\\`) || runtime.GOOS == "windows" && dir == ""
 }
 
 // IsPowerShell reports whether a shell's path names PowerShell.

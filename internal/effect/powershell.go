@@ -18,8 +18,9 @@ const (
 )
 
 const (
-	psMaxWork  = 400_000 // words, values and quarter kilobytes of text in one tool call
-	psMaxHoles = 60_000
+	psMaxWork   = 400_000 // words, values and quarter kilobytes of text in one tool call
+	psMaxHoles  = 60_000
+	psMaxScript = 1 << 20
 
 	psTableName = "a table" // the Name of the hole that stands for one
 )
@@ -60,6 +61,9 @@ func (a *Analysis) eitherShell(c *shell.Call, text string) {
 	a.print(c, c.Script(text))
 	a.disk = scratchDisk{}
 	a.print(c, a.powerShell(c, text))
+	if a.ps.exhausted {
+		return
+	}
 	_, notBash := shell.Parse(text)
 	_, p := parsePowerShell(text)
 	a.Effects = slices.DeleteFunc(a.Effects, func(e Effect) bool {
@@ -93,10 +97,10 @@ func (r *psRun) spend(values []string) []string {
 
 // follow runs do for a script, unless that has come back to itself or is past a limit.
 func (r *psRun) follow(text string, do func() []string) []string {
-	r.ps.work += len(text) >> 4 // for splitting it
+	r.ps.work += len(text) >> 3 // for splitting it
 	switch r.spend(nil); {
-	case len(text) > shell.MaxCommand:
-		r.giveUp("it is longer than 4 MiB")
+	case len(text) > psMaxScript:
+		r.giveUp("it has more than 1 MiB of PowerShell or cmd")
 	case len(r.ps.running) >= psMaxDepth:
 		r.giveUp("it is nested too deeply")
 	case !r.ps.exhausted && !slices.Contains(r.ps.running, text):
@@ -175,6 +179,8 @@ func (r *psRun) lookup(name string) []string {
 	switch name {
 	case "home":
 		return []string{r.environment("USERPROFILE")}
+	case "profile":
+		return []string{r.environment("USERPROFILE") + "/.config/powershell/profile.ps1"} // stands for the one in Documents too
 	case "pwd":
 		return []string{r.call.Dir}
 	case "null":
@@ -316,15 +322,14 @@ func (r *psRun) invoke(words []psWord, input []string) []string {
 		return names
 	}
 	name := names[len(names)-1]
-	if words[0].bare && shell.Known(name) {
-		name = strings.ReplaceAll(name, "\n", "n") // `n is no line break in a name
-	}
 	base := strings.ToLower(path.Base(psSlashes(name)))
 	cmdlet := psCmdlet(base)
 	c := r.with(append([]string{name}, args.written...)...)
 	c.Stdin = strings.Join(input, "\n")
 	r.add(Effect{Kind: Statement, Call: c, Target: cmp.Or(cmdlet, psProgramName(base))})
 	switch {
+	case cmdlet == "where-object":
+		return r.narrowed(words[1:], input)
 	case cmdlet != "":
 		return r.cmdlet(cmdlet, c, args, input)
 	case strings.HasSuffix(base, ".ps1"):

@@ -8,6 +8,9 @@ import (
 	"toerail/internal/shell"
 )
 
+// psEveryProcess is what Get-Process gives when nothing narrows it.
+const psEveryProcess = "*"
+
 // psCmdlet returns the cmdlet that a name in lower case stands for, or "" for a program.
 func psCmdlet(name string) string {
 	for _, names := range [...]string{
@@ -19,6 +22,7 @@ func psCmdlet(name string) string {
 		"write-output echo write", "foreach-object %", "where-object where ?", "select-object select", "sort-object sort",
 		"measure-object measure", "format-table ft", "format-list fl", "resolve-path rvpa", "get-location gl pwd",
 		"get-wmiobject gwmi", "get-ciminstance gcim", "remove-wmiobject rwmi", "remove-ciminstance rcim", "stop-process spps kill",
+		"get-process gps ps",
 	} {
 		if psAmong(name, names) {
 			cmdlet, _, _ := strings.Cut(names, " ")
@@ -80,7 +84,7 @@ func (r *psRun) cmdlet(name string, c *shell.Call, args psArguments, input []str
 			return input
 		}
 		return slices.Concat(args.get("inputobject", "process", "scriptblock"), args.rest())
-	case "where-object", "sort-object", "select-object":
+	case "sort-object", "select-object":
 		if len(input) == 1 && slices.Equal(args.next("property", "expandproperty"), []string{"Name"}) && !shell.Known(input[0]) {
 			return r.unknown() // the names of variables, without their values
 		}
@@ -90,6 +94,18 @@ func (r *psRun) cmdlet(name string, c *shell.Call, args psArguments, input []str
 		return r.unknown()
 	case "get-wmiobject", "get-ciminstance":
 		return args.written // the class, for what is piped into a removal
+	case "get-process":
+		if len(args.named) == 0 && len(args.positional) == 0 {
+			return []string{psEveryProcess}
+		}
+		return args.next("name")
+	case "stop-process":
+		if slices.Contains(input, psEveryProcess) || slices.Contains(args.written, psEveryProcess) {
+			r.add(Effect{Kind: Halt, Call: c, Detail: c.Args[0] + " ends every process"})
+		}
+	case "invoke-sqlcmd", "invoke-dbaquery":
+		query := slices.Concat(args.next("query"), r.read(c, args.get("inputfile")))
+		return []string{r.catalogued(r.with("sqlcmd", "-Q", strings.Join(query, "\n")))}
 	case "stop-computer", "restart-computer":
 		r.add(Effect{Kind: Halt, Call: c, Detail: c.Args[0] + " shuts the machine down"})
 	default:
@@ -118,8 +134,11 @@ func psDamage(name string, c *shell.Call) string {
 		return "erases an event log"
 	case "clear-recyclebin":
 		return "erases the files in the recycle bin"
-	case "remove-vm", "remove-localuser", "remove-aduser", "remove-azresourcegroup", "remove-azvm", "remove-azstorageaccount", "remove-azsqldatabase", "remove-s3bucket":
+	case "remove-vm", "remove-localuser", "remove-aduser", "remove-s3bucket", "remove-ec2instance", "remove-rdsdbinstance":
 		return "deletes an account, a machine or a hosted resource"
+	}
+	if strings.HasPrefix(name, "remove-az") {
+		return "deletes a hosted resource"
 	}
 	return ""
 }

@@ -103,6 +103,37 @@ func (r *psRun) list(children bool, names []string, args *psArguments) (out []st
 	return out
 }
 
+// narrowed is Where-Object. A test of the name narrows a listing; with any other it may hold every file still.
+func (r *psRun) narrowed(test []psWord, input []string) []string {
+	if slices.Equal(input, []string{psEveryProcess}) {
+		return r.unknown()
+	}
+	if len(test) == 1 && test[0].raw[0] == '{' && len(test[0].parts[0].body) == 1 {
+		test = test[0].parts[0].body[0][0].words
+	}
+	if len(test) < 3 || !psAmong(test[1].raw, "-eq -like") || slices.ContainsFunc(test, func(w psWord) bool { return psAmong(w.raw, "-or -xor") }) ||
+		slices.ContainsFunc(test[2].parts, func(p psPart) bool { return p.kind != psText }) {
+		return input
+	}
+	glob := strings.Join(r.word(test[2]), "")
+	switch strings.TrimPrefix(strings.ToLower(test[0].raw), "$_.") {
+	case "name":
+	case "extension":
+		glob = "*" + glob
+	default:
+		return input
+	}
+	out := slices.Clone(input)
+	for i, name := range out {
+		if h, _ := r.Holes.Only(name); h.Name == Environment {
+			out[i] = r.variables("env:" + glob)
+		} else if strings.HasSuffix(name, "/*") {
+			out[i] = strings.TrimSuffix(name, "*") + glob
+		}
+	}
+	return out
+}
+
 // variables gives the value of a path on the Env: drive.
 func (r *psRun) variables(name string) string {
 	name = strings.Trim(name[len("env:"):], `/\`)

@@ -13,7 +13,7 @@ import (
 
 // powerShellSweep asks by the path's name, as what PowerShell's wildcards and filters select is not worked out.
 func (j *judgement) powerShellSweep(e effect.Effect) *objection {
-	if shell.Known(e.Path) && j.powerShellScratch(e.Call, e.Path) {
+	if j.powerShellScratch(e.Call, e.Path) {
 		return nil
 	}
 	what := " deletes every file that matches " + e.Path
@@ -41,7 +41,7 @@ func (j *judgement) powerShellScratch(c *shell.Call, name string) bool {
 	}
 	return slices.ContainsFunc(roots, func(root string) bool {
 		rel, ok := below(root)
-		return ok && rel[0] != '*'
+		return ok && rel[0] != '*' && !shell.IsHole([]rune(rel)[0])
 	})
 }
 

@@ -1,0 +1,76 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func analyzePowerShell(text string) *Analysis {
+	return Analyze(Tool{Kind: PowerShell, Dir: "/home/dev/app", Command: text}, World{Home: "/home/dev", Offline: true})
+}
+
+func TestPowerShellFindsCommands(t *testing.T) {
+	for text, want := range map[string]string{
+		"a 'it''s; b' \"c`\"; d\" # e; f":                   "a",
+		"<# a\n b #> c x#y; d":                              "c d",
+		"a @'\nb'\n '@\n'@; c @\"\nd $(e) \"\n\"@":          "a e c",
+		"a `\r\n b |\r\n c\r\n | d && e || f":               "a c d e f",
+		"if(a){b}elseif (c) { d } else { e } f":             "a b c d e f",
+		"$x=a; [int]$y = b 1; $t = @{ k = c; l=@(d) }":      "a b c d",
+		"foreach ($i in a x) { return b $i }":               "a b",
+		"& 'a b' c; . d; &{e}; $n = 'f'; & $n; 'g'":         "a b d e f",
+		"function f { param($p = (a)) b } c 2>&1 >x; d":     "a b c d",
+		"a “b; c” ‘d; e’; R`i x; $o.Call((f)).Where({ g })": "a Ri f g",
+		"\ufeffa --% b; c\nd":                               "a d",
+	} {
+		var names []string
+		for _, e := range analyzePowerShell(text).Effects {
+			if e.Kind == Statement {
+				names = append(names, e.Call.Args[0])
+			} else if e.Kind == Unread {
+				t.Errorf("%q is taken for broken", text)
+			}
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("%q runs %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestPowerShellLimits(t *testing.T) {
+	for text, want := range map[string]bool{
+		strings.Repeat("(", 100_000):                          true,
+		strings.Repeat(`"$(`, 100_000):                        true,
+		strings.Repeat("a ", psMaxScript):                     true,
+		`$a='xx';` + strings.Repeat(`$a="$a$a";`, 64):         true,
+		`$a=1,2;` + strings.Repeat(`$a+=$a;`, 64):             true,
+		strings.Repeat("(", 40) + strings.Repeat(")", 40):     false,
+		strings.Repeat("Write-Host 'one more line'\n", 5_000): false,
+		`$a='iex $a; iex $a'; iex $a`:                         false,
+	} {
+		got := slices.ContainsFunc(analyzePowerShell(text).Effects, func(e Effect) bool { return e.Kind == TooLarge })
+		if got != want {
+			t.Errorf("%.40q: too large is %v", text, got)
+		}
+	}
+}
+
+// FuzzPowerShell checks that any text is survived, and that in quotes it runs nothing.
+func FuzzPowerShell(f *testing.F) {
+	for _, seed := range []string{
+		`gci -r *.md | ? { $_.Name -like 'a*' } | % { ri $_.FullName -r }`, "@\"\n$(a)\n\"@ > b", `cmd /c "if exist %A% rd/s/q a & type b"`,
+		`$t=@{a=1}; [IO.File]::Delete("$env:A\b"); pwsh -enc YQA=`, `cp a,b -Destination:c; sls x y; saps git 'a b'; iwr u -OutFile f; wsl ls`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		analyzePowerShell(text)
+		if strings.ContainsAny(text, "‘’‚‛") || len(text) > psMaxScript/8 {
+			return
+		}
+		for _, e := range analyzePowerShell("'" + strings.ReplaceAll(text, "'", "''") + "'").Effects {
+			t.Errorf("a string has the effect %s", e.Kind)
+		}
+	})
+}
