@@ -19,6 +19,9 @@ func (s *session) serveHTTP(ctx context.Context, fixed *target) error {
 		if err != nil {
 			return err
 		}
+		if !s.admitsRequest(r) {
+			return errNoLogin
+		}
 		t, err := s.destination(r, fixed)
 		if err != nil {
 			return err

@@ -18,11 +18,14 @@ type session struct {
 	in     *bufio.Reader
 	tunnel *tunnel // nil until a server is connected
 	http   bool    // the client would understand an HTTP error
+	login  string  // what the client must give, if anything
 }
 
 // ServeProxy serves a client that speaks HTTP or SOCKS5 to a proxy.
-func (p *Proxy) ServeProxy(ctx context.Context, client net.Conn) {
-	s := &session{Proxy: p, client: client, in: bufio.NewReader(client)}
+func (p *Proxy) ServeProxy(ctx context.Context, client net.Conn) { p.serve(ctx, client, "") }
+
+func (p *Proxy) serve(ctx context.Context, client net.Conn, login string) {
+	s := &session{Proxy: p, client: client, in: bufio.NewReader(client), login: login}
 	switch first, err := s.in.Peek(1); {
 	case err != nil:
 	case first[0] == socksVersion:
@@ -101,6 +104,8 @@ func (s *session) end(err error) {
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		s.config.Refused(*refusal)
 		status = "403 Forbidden"
+	} else if errors.Is(err, errNoLogin) {
+		status = "407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm=\"toerail\""
 	} else if errors.Is(err, errMalformed) {
 		status = "400 Bad Request"
 	} else if s.tunnel != nil {

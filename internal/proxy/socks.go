@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -38,11 +37,7 @@ func (s *session) serveSOCKS(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !bytes.Contains(methods, []byte{socksNoAuth}) {
-		s.sayLast("\x05\xff")
-		return nil
-	}
-	if _, err := s.client.Write([]byte{socksVersion, socksNoAuth}); err != nil {
+	if ok, err := s.greetSOCKS(methods); !ok {
 		return err
 	}
 	t, err := readSOCKSRequest(s.in)
