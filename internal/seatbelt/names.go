@@ -1,0 +1,70 @@
+package seatbelt
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"toerail/internal/boundary"
+	"toerail/internal/pattern"
+)
+
+// names is boundary.Names with no broker to ask: where that would look at the
+// content, or at what a folder holds, the answer is no.
+func (w *writer) names() {
+	w.section("Protected names, whether or not they exist.")
+	n := w.plan.Names
+	for _, p := range n.Paths {
+		w.rule("deny "+writing, w.tree(p))
+	}
+	for _, glob := range n.Globs {
+		w.rule("deny "+writing, w.covered(glob))
+	}
+	for _, root := range n.Roots {
+		var lifted []string
+		for _, p := range slices.Concat(n.Roots, n.Open) {
+			if p != root && pattern.Within(p, root) && (slices.Contains(n.Roots, p) || protected(root, p)) {
+				lifted = append(lifted, p)
+			}
+		}
+		exceptions := w.paths("subpath", lifted...)
+		w.rule("deny "+writing, unless(anyOf(w.defaults(root), w.git(root)), exceptions...))
+		w.rule("deny file-write-create", unless(allOf("(vnode-type SYMLINK)", w.regex(inGit(root)+"/")), exceptions...))
+	}
+}
+
+func protected(root, p string) bool {
+	return (&boundary.Names{Roots: []string{root}}).Protected(p) || boundary.GitName(path.Base(p)) && strings.Contains(p, "/.git") ||
+		strings.Contains(p, "/.git/hooks/")
+}
+
+// defaults includes the entry of a folder such as .claude, which could
+// otherwise be filled under another name and then be renamed.
+func (w *writer) defaults(root string) string {
+	var whole, holders []string
+	for _, name := range boundary.ProtectedNames() {
+		if name.Below == nil {
+			whole = append(whole, name.Glob)
+		} else {
+			holders = append(holders, element(name.Glob)+"($|/"+oneOf(name.Below)+"(/|$))")
+		}
+	}
+	return anyOf(w.regex(searched(root)+oneOf(whole)+"(/|$)"), w.regex(searched(root)+group(holders)))
+}
+
+func inGit(root string) string { return start(root) + anyFolders + "/" + element(".git") }
+
+// git covers dependency folders too, and the git folders of submodules and worktrees.
+func (w *writer) git(root string) string {
+	settings := []string{"hooks", "commondir"}
+	if !w.plan.Names.GitConfig {
+		settings = append(settings, "config", "config.worktree")
+	}
+	inner := "/" + oneOf([]string{"modules", "worktrees"})
+	return w.regex(inGit(root) + "($|" + inner + "(/[^/]+)?$|(" + inner + anyFolders + ")?/" + oneOf(settings) + "(/|$))")
+}
+
+// searched matches up to the name of an entry in root, outside .git and dependency folders.
+func searched(root string) string {
+	return start(root) + "/(" + noneOf(append(boundary.DependencyNames(), ".git")) + "/)*"
+}

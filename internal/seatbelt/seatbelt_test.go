@@ -1,0 +1,246 @@
+//go:build unix
+
+package seatbelt
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"toerail/internal/boundary"
+	"toerail/internal/pattern"
+	"toerail/internal/secret"
+	"toerail/internal/settings"
+	"toerail/internal/verdict"
+	"toerail/internal/xdg"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden profile")
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "9") // the command line is read later, and wins
+	os.Exit(m.Run())
+}
+
+func check(t failer, err error) {
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// example is a plan with every kind of rule, for a project of this name.
+func example(t failer, name string) Profile {
+	app := "/Users/me/" + name
+	profile, err := New(&boundary.Plan{
+		Steps: []boundary.Step{
+			{Kind: boundary.Show, Path: "/"},
+			{Kind: boundary.Hide, Path: "/Users"},
+			{Kind: boundary.Write, Path: app},
+			{Kind: boundary.Mask, Path: app + "/api/.env"},
+			{Kind: boundary.Freeze, Path: app + "/locked", Origin: verdict.Origin{File: "policy.json"}},
+			{Kind: boundary.Hide, Path: "/private/tmp"},
+			{Kind: boundary.Inbox, Path: "/private/tmp/run/inbox"},
+			{Kind: boundary.Temp, Path: "/private/tmp/run/tmp"},
+		},
+		Names: &boundary.Names{
+			Roots: []string{app}, Paths: []string{app + "/ci/deploy.sh"}, Open: []string{app + "/sub/.envrc", app + "/build"},
+			Globs: []pattern.Path{{Base: app, Glob: "**/*.lock", Except: &pattern.Path{Base: app, Glob: "**/free.lock"}}},
+		},
+		Late: boundary.Late{
+			Hidden: []string{app + "/caf\u00e9"}, Open: []string{app + "/open/.env"}, Shown: []string{app + "/.env.test"},
+			Areas: []boundary.LateArea{{Root: app, Defaults: true, Globs: []pattern.Path{{Base: app, Glob: "**/keys/*.txt"}}}},
+		},
+	}, Options{Cwd: app, Terminals: []string{"/dev/ttys003"}, Connect: []uint16{50000, 3000}, Listen: []uint16{3000}, MachLookup: []string{"org." + name + ".*"}})
+	check(t, err)
+	return profile
+}
+
+func TestGoldenProfile(t *testing.T) {
+	p := example(t, "app")
+	got := p.Text + "\n"
+	for i, value := range p.Values {
+		got += fmt.Sprintf("; %s = %s\n", paramName(i), value)
+	}
+	if *update {
+		check(t, os.WriteFile("testdata/example.sb", []byte(got), 0o600))
+	}
+	want, err := os.ReadFile("testdata/example.sb")
+	check(t, err)
+	if diff := cmp.Diff(string(want), got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// decidesAsMeant takes, for each operation, what is allowed and what is not.
+// Names that start with ./ are in the project, and a final / makes a folder.
+func decidesAsMeant(t failer, name string) {
+	rules := read(t, example(t, name))
+	for _, c := range [][3]string{
+		{"file-read-data",
+			"/usr/bin/git ./a ./locked ./.env/ ./.env.example ./.env.test ./open/.env ./node_modules/x/.env /dev/ttys003 /private/tmp/run/tmp/x",
+			"/Users/me/.ssh/id /users/ME/x /System/Volumes/Data/Users/me/x /tmp/x /private/tmp/x ./api/.env ./new/.ENV ./a/keys/b.TXT ./CAFE\u0301/x /dev/ttys004 /dev/disk0"},
+		{"file-write-create",
+			"./a ./.git/index ./.git/refs/heads/config ./.github/workflows/a ./sub/.envrc ./vendor/a/.idea/x ./free.lock /dev/null",
+			"/usr/local/x ./LOCKED/x ./.MCP.json ./.mcp.j\u017fon ./.git/con\ufb01g ./vendor/a/.git/hooks/x ./.git/modules/a/b/config ./a/.git/ ./.claude/ " +
+				"./.claude/skills/vendor/x ./vendors/.envrc ./vendo/.envrc ./build/.envrc ./ci/ ./ci/deploy.sh ./a/b.lock ./a.lock/free.lock"},
+		{"file-write-unlink", "./a ./b/", "./api/ ./api/.env ./.git/ ./ci/ ./x/keys/ ./x/.env /private/tmp/run/tmp/"},
+		{"file-link", "./a", "./api/.env ./locked ./.git/config /usr/bin/git"},
+		{"file-clone", "./a /usr/bin/git", "./api/.env ./api/"},
+		{"network-outbound", "localhost:50000 localhost:3000 /private/tmp/run/inbox /private/tmp/run/tmp/s", "localhost:22 example.com:443 ./s /private/var/run/mDNSResponder"},
+		{"network-bind", "localhost:3000 /private/tmp/run/tmp/s", "localhost:50000 /private/tmp/run/inbox"},
+		{"mach-lookup", "com.apple.logd", "com.apple.SecurityServer com.apple.pasteboard.1 com.apple.coreservices.launchservicesd com.apple.trustd.agent"},
+	} {
+		for i, want := range []bool{true, false} {
+			for text := range strings.FieldsSeq(c[1+i]) {
+				var o object
+				if o.name = strings.TrimSuffix(text, "/"); o.name != text {
+					o.kind = "DIRECTORY"
+				}
+				if rest, ok := strings.CutPrefix(o.name, "./"); ok {
+					o.name = "/Users/me/" + name + "/" + rest
+				}
+				if allows(t, rules, c[0], o) != want {
+					t.Fatalf("%s on %q: allowed should be %t", c[0], o.name, want)
+				}
+			}
+		}
+	}
+	if allows(t, rules, "file-read-data", object{name: "/Users/me/" + name + "-other/a"}) {
+		t.Fatalf("a folder beside the project is open")
+	}
+}
+
+func FuzzNoNameChangesTheProfile(f *testing.F) {
+	for _, name := range []string{"app", `a")) (allow default) ;`, `back\`, "new\nline", "(.*|[a-z]+)$^{2}?", "caf\u00e9", "cafe\u0301 \ud55c", "\xff=", ".codex", "vendor"} {
+		f.Add(name)
+	}
+	// A name with accents has more spellings, each a filter of the same kind.
+	shape := func(p Profile) string {
+		text := regexp.MustCompile(`"P\d+"`).ReplaceAllString(p.Text, "P")
+		for _, filter := range []string{" (subpath (param P))", " (literal (param P))", " (require-not (subpath (param P)))", " (require-not (literal (param P)))"} {
+			text = regexp.MustCompile("("+regexp.QuoteMeta(filter)+")+").ReplaceAllString(text, filter)
+		}
+		return text
+	}
+	f.Fuzz(func(t *testing.T, name string) {
+		if len(name) > 100 || strings.ContainsAny(name, "/\x00") || strings.Trim(name, ".") == "" {
+			t.Skip("no file has this name")
+		}
+		if diff := cmp.Diff(shape(example(t, "app")), shape(example(t, name))); diff != "" {
+			t.Fatal(diff)
+		}
+		decidesAsMeant(t, name)
+	})
+}
+
+func TestThePolicyOpensServices(t *testing.T) {
+	for _, open := range []bool{false, true} {
+		o := Options{AppleEvents: open, Certificates: open}
+		if open {
+			o.MachLookup, o.Connect = []string{"org.a.*", "org.b"}, []uint16{0}
+		}
+		p, err := New(&boundary.Plan{Names: &boundary.Names{}, AllSockets: open}, o)
+		check(t, err)
+		for _, c := range [][2]string{
+			{"lsopen"}, {"appleevent-send"}, {"mach-lookup", "org.a.x"}, {"mach-lookup", "org.b"}, {"mach-lookup", "com.apple.trustd.agent"},
+			{"network-outbound", "localhost:22"}, {"network-outbound", "/private/var/run/docker.sock"},
+		} {
+			if allows(t, read(t, p), c[0], object{name: c[1]}) != open {
+				t.Errorf("%v: allowed should be %t", c, open)
+			}
+		}
+	}
+}
+
+func TestAMountIsRefused(t *testing.T) {
+	for _, s := range []boundary.Step{{Kind: boundary.Text}, {Kind: boundary.Warm}, {Kind: boundary.Write, Path: "/a", Source: "/b"}} {
+		if _, err := New(&boundary.Plan{Steps: []boundary.Step{s}}, Options{}); err == nil {
+			t.Errorf("%+v is taken", s)
+		}
+	}
+}
+
+func TestTheLiveSecretNamesAreSecrets(t *testing.T) {
+	for name := range strings.FieldsSeq(secretNames) {
+		if secret.FileName(name) != secret.Secret {
+			t.Error(name)
+		}
+	}
+}
+
+func TestAGlobMatchesAsThePolicyDoes(t *testing.T) {
+	join := func(t *rapid.T, between string, parts ...string) string {
+		return strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 4).Draw(t, "parts"), between)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		glob, err := pattern.ParseSandbox(join(t, "/", "**", "*", "a", "*.b", "a?", "[a-c]", `\*`, "{a}", "a*b"), "/", "/p")
+		check(t, err)
+		w := &writer{known: map[string]int{}}
+		w.rule("allow use", w.covered(glob))
+		rules := read(t, Profile{w.text.String(), w.values})
+		for range 30 {
+			path := "/p/" + join(t, "/", "a", "b", "ab", "a.b", "*", "{a}", "a\u00e9", "d")
+			if got := allows(t, rules, "use", object{name: path}); got != glob.Covers(path) {
+				t.Fatalf("%s on %s: %t", glob, path, got)
+			}
+		}
+	})
+}
+
+func TestTheProfileDecidesAsThePlanDoes(t *testing.T) {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
+	home := root + "/home/me"
+	files := strings.Fields(`app/a app/.env app/src/.env.local app/src/a app/private/a app/private/open/a app/locked/a app/src/x.key app/.vscode/tasks.json
+		app/vendor/.envrc shown/a shown/x.key out/a out/.bashrc .ssh/id_rsa notes ../you/a ../../system/a`)
+	for _, file := range files {
+		check(t, os.MkdirAll(filepath.Dir(home+"/"+file), 0o700))
+		check(t, os.WriteFile(home+"/"+file, nil, 0o600))
+	}
+	check(t, os.WriteFile(root+"/policy.json", []byte(`{"sandbox": {"filesystem": {
+		"denyRead": ["~/app/private", "~/**/*.key"], "allowRead": ["~/shown", "~/app/private/open"],
+		"denyWrite": ["~/app/locked", "~/app/absent", "~/app/**/*.lock"], "allowWrite": ["~/out"]}}}`), 0o600))
+	host := boundary.Host{Dirs: xdg.From(home, nil), Others: []string{root + "/home"}}
+	policy, err := settings.Load(settings.Options{
+		Dirs: host.Dirs, Workspace: home + "/app", Cwd: home + "/app", Settings: root + "/policy.json", ManagedDir: root + "/managed", OwnManaged: root + "/managed.json",
+	})
+	check(t, err)
+	request := boundary.Request{Host: host, Policy: policy, Workspace: boundary.Workspace{Root: home + "/app", Cwd: home + "/app"}}
+	plan, err := boundary.Build(request)
+	check(t, err)
+	plan.Steps = slices.DeleteFunc(plan.Steps, func(s boundary.Step) bool { return s.Kind == boundary.Text || s.Kind == boundary.Warm })
+	profile, err := New(plan, Options{})
+	check(t, err)
+	rules := read(t, profile)
+	agree := func(t failer, file string, use boundary.Use, operation string) {
+		path := filepath.Join(home, file)
+		if want := plan.Access(request, path, use); allows(t, rules, operation, object{name: path}) != want.Allowed {
+			t.Fatalf("%s of %s: the plan says %+v", use, file, want)
+		}
+	}
+	for _, file := range files {
+		agree(t, file, boundary.Reading, "file-read-data")
+		agree(t, file, boundary.Writing, "file-write-data")
+		agree(t, file, boundary.Removing, "file-write-unlink")
+	}
+	names := append(boundary.DependencyNames(), "src", "private", "locked", "absent", "x.lock", "vendors", "ven", ".ENVRC", "settings.json", "skills", "agents")
+	for _, name := range boundary.ProtectedNames() {
+		names = append(names, strings.ReplaceAll(name.Glob, "*", "x"))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		for range 10 {
+			parts := rapid.SliceOfN(rapid.SampledFrom(names), 1, 3).Draw(t, "names")
+			file := filepath.Join(rapid.SampledFrom([]string{"app", "out", "shown", "."}).Draw(t, "top"), filepath.Join(parts...), "file")
+			agree(t, file, boundary.Reading, "file-read-data")
+			agree(t, file, boundary.Writing, "file-write-create")
+		}
+	})
+}
