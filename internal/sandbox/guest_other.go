@@ -4,5 +4,5 @@ package sandbox
 
 import "toerail/internal/settings"
 
-// GuestRoutes refuses, as Run does.
+// GuestRoutes refuses: a guest needs Linux.
 func GuestRoutes(settings.Network) ([]byte, error) { return nil, noBoundary() }

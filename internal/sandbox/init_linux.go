@@ -68,7 +68,7 @@ func failure(err error) event {
 }
 
 func (in *inside) start() error {
-	if err := closeInherited(); err != nil {
+	if err := closeInherited("/proc/self/fd"); err != nil {
 		return err
 	}
 	s, _, err := receive[setup](in.control)

@@ -5,6 +5,8 @@
 // network and relays the terminal. It starts this same binary again as process
 // 1 of new namespaces, which mounts, confines one thread, and starts the
 // command from that thread. When process 1 ends, the kernel ends all the rest.
+//
+// On macOS the supervisor starts the command through sandbox-exec: see Seatbelt.
 package sandbox
 
 import (
@@ -15,6 +17,9 @@ import (
 	"toerail/internal/settings"
 	"toerail/internal/verdict"
 )
+
+// UsesSeatbelt reports whether this system's boundary is macOS's.
+func UsesSeatbelt() bool { return boundary.OnMac() }
 
 // InitCommand is the first argument with which the binary starts itself inside.
 const InitCommand = "__init"

@@ -12,19 +12,20 @@ import (
 // Box is a boundary that waits for its job.
 type Box struct{}
 
-// Start refuses nothing by itself: Run reports that this system has no boundary.
+// Start has nothing to prepare on this system.
 func Start() *Box { return &Box{} }
 
 // Close releases the box.
 func (*Box) Close() {}
 
-// Run refuses: a command never runs with less than it was promised.
-func (*Box) Run(Job) (int, error) {
-	return ExitSetup, noBoundary()
-}
-
 func noBoundary() *verdict.Problem {
-	return &verdict.Problem{What: "there is no boundary for " + runtime.GOOS, Remedy: "use Linux or WSL2"}
+	switch runtime.GOOS {
+	case "darwin":
+		return &verdict.Problem{What: "this needs Linux", Remedy: "on macOS, run without --draft and --vm"}
+	case "windows":
+		return &verdict.Problem{What: "there is no boundary for Windows itself", Remedy: "run `wsl --install`, and use toerail's Linux build inside WSL2"}
+	}
+	return &verdict.Problem{What: "there is no boundary for " + runtime.GOOS, Remedy: "use Linux or macOS"}
 }
 
 // Init is never started on this system.
@@ -33,7 +34,7 @@ func Init([]string) int { return ExitSetup }
 // HostSockets lists nothing on this system.
 func HostSockets(bool) []string { return nil }
 
-// Front refuses, as Run does.
+// Front refuses: drafts need Linux.
 func Front(string, []string, *os.File) (int, bool, error) { return ExitSetup, false, noBoundary() }
 
 // Unprivileged is never reached on this system.

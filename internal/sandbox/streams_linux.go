@@ -3,35 +3,9 @@ package sandbox
 import (
 	"fmt"
 	"os"
-	"strconv"
 
 	"golang.org/x/sys/unix"
-
-	"toerail/internal/verdict"
 )
-
-// closeInherited keeps from the command every descriptor that leads outside,
-// but for the standard streams and for pipes, such as those of <(...).
-func closeInherited() error {
-	entries, err := os.ReadDir("/proc/self/fd")
-	if err != nil {
-		return err
-	}
-	for _, e := range entries {
-		fd, _ := strconv.Atoi(e.Name())
-		var st unix.Stat_t
-		if unix.Fstat(fd, &st) != nil {
-			continue // the listing's own
-		}
-		switch kind := st.Mode & unix.S_IFMT; {
-		case fd <= 2 && kind == unix.S_IFDIR:
-			return &verdict.Problem{What: "a standard stream is a folder, which would lead outside", Remedy: "redirect it to a file"}
-		case fd > 2 && kind != unix.S_IFIFO:
-			unix.CloseOnExec(fd)
-		}
-	}
-	return nil
-}
 
 // replaceTerminal puts a terminal of the inside's own, set up like the user's,
 // in place of the given streams. It returns the other end.

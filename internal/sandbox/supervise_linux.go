@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"sync"
 	"syscall"
 	"time"
@@ -24,9 +23,6 @@ type supervisor struct {
 	paused   bool // we passed on a stop signal, and wait for it to take effect
 	overdue  int  // steps taken to end a run that is out of time
 }
-
-// grace is how long a command that is out of time has to end by itself.
-const grace = 5 * time.Second
 
 var errLost = errors.New("the boundary's first process ended unexpectedly")
 
@@ -67,9 +63,7 @@ func (b *Box) supervise(job Job, layer string, signals <-chan os.Signal) (int, e
 	b.Close()
 	s.terminal.close(s.overdue > 0)
 	if s.overdue > 0 {
-		return ExitTimeout, &verdict.Problem{
-			What: "the run was ended at its time limit of " + job.Limits.Timeout.String(), Remedy: "give a longer --timeout",
-		}
+		return ExitTimeout, outOfTime(job.Limits.Timeout)
 	}
 	return code, err
 }
@@ -79,15 +73,7 @@ func catchSignals() <-chan os.Signal {
 	if front != nil {
 		return front.start()
 	}
-	signals := make(chan os.Signal, 16)
-	for _, sig := range []os.Signal{
-		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGWINCH,
-	} {
-		if !signal.Ignored(sig) { // as under nohup
-			signal.Notify(signals, sig)
-		}
-	}
-	return signals
+	return catch(unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGWINCH)
 }
 
 func (s *supervisor) loop(signals <-chan os.Signal) (int, error) {

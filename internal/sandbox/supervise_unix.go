@@ -1,0 +1,54 @@
+//go:build unix
+
+package sandbox
+
+import (
+	"os"
+	"os/signal"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"toerail/internal/verdict"
+)
+
+// grace is how long a command that is out of time has to end by itself.
+const grace = 5 * time.Second
+
+func outOfTime(limit time.Duration) *verdict.Problem {
+	return &verdict.Problem{What: "the run was ended at its time limit of " + limit.String(), Remedy: "give a longer --timeout"}
+}
+
+func catch(wanted ...os.Signal) <-chan os.Signal {
+	signals := make(chan os.Signal, 16)
+	for _, sig := range wanted {
+		if !signal.Ignored(sig) { // as under nohup
+			signal.Notify(signals, sig)
+		}
+	}
+	return signals
+}
+
+// closeInherited keeps from the command every descriptor that leads outside,
+// but for the standard streams and for pipes, such as those of <(...).
+func closeInherited(listing string) error {
+	entries, err := os.ReadDir(listing)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		fd, _ := strconv.Atoi(e.Name())
+		var st unix.Stat_t
+		if unix.Fstat(fd, &st) != nil {
+			continue // the listing's own
+		}
+		switch kind := st.Mode & unix.S_IFMT; {
+		case fd <= 2 && kind == unix.S_IFDIR:
+			return &verdict.Problem{What: "a standard stream is a folder, which would lead outside", Remedy: "redirect it to a file"}
+		case fd > 2 && kind != unix.S_IFIFO:
+			unix.CloseOnExec(fd)
+		}
+	}
+	return nil
+}
