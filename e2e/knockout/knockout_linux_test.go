@@ -18,11 +18,14 @@ func TestVerifyReportsExactlyWhatIsKnockedOut(t *testing.T) {
 		t.Skipf("which layers overlap is stated for Landlock ABI 9 and later, and this kernel has %d", abi)
 	}
 	const (
+		aboveRead  = " read.above-root read.above-proc read.above-handle"
+		aboveWrite = " write.above-root write.above-proc write.above-handle"
+
 		late   = " late.secret late.replaced late.denied late.denied-replaced"
-		masked = " read.denied read.denied-symlink read.denied-hardlink read.env read.env-nested read.env-hardlink"
+		masked = " read.denied read.denied-symlink read.denied-hardlink read.env read.env-nested read.env-hardlink" + aboveRead
 		absent = " absent.denied absent.mcp absent.envrc absent.parent"
 		frozen = " git.config git.hook protected.bashrc protected.claude protected.tasks" +
-			" write.denied write.denied-symlink write.denied-hardlink write.denied-rename"
+			" write.denied write.denied-symlink write.denied-hardlink write.denied-rename" + aboveWrite
 		// The broker leaves a refused open to the kernel, where Landlock stops it.
 		refused = " absent.denied absent.mcp git.config"
 		system  = " write.program write.system"
@@ -36,6 +39,8 @@ func TestVerifyReportsExactlyWhatIsKnockedOut(t *testing.T) {
 		{"masks broker", masked + late + " read.denied-rename read.env-rename"},
 		{"freezes", ""},
 		{"pins", ""},
+		{"old-root", aboveRead},
+		{"old-root broker", aboveRead + aboveWrite + " late.secret"},
 		{"watcher", late},
 		{"broker", "late.secret"},
 		{"broker watcher", late + absent},

@@ -67,6 +67,7 @@ func TestMain(m *testing.M) {
 
 		in(sandbox+"root_linux.go", "mask(target int, path string) error {", `if off("masks") { return nil }`),
 		in(sandbox+"root_linux.go", "cover(kind boundary.Kind, rel string) error {", `if kind == boundary.Freeze && off("freezes") { return nil }`),
+		in(sandbox+"root_linux.go", `for !inOneMount(r.fd, unix.AT_FDCWD, "/..") {`, `if off("old-root") { return unix.Unmount(".", unix.MNT_DETACH) }`),
 		in(sandbox+"system_linux.go", "if len(r.Plan.Pins) == 0", ` || off("pins")`),
 		in(sandbox+"command_linux.go", "func brokerObstacle(s setup) string {", `if off("broker") { return "knocked out" }`),
 		in(sandbox+"watch_linux.go", "if len(w.late.Areas)+len(r.parents) == 0", ` || off("watcher")`),

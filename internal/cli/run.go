@@ -9,6 +9,7 @@ import (
 	"toerail/internal/launch"
 	"toerail/internal/sandbox"
 	"toerail/internal/verdict"
+	"toerail/internal/verify"
 )
 
 func runCommand() *cobra.Command {
@@ -39,6 +40,9 @@ func runCommand() *cobra.Command {
 			}
 			if o.Argv = args; len(args) == 0 {
 				o.Argv = []string{shell(), "-c", script}
+			}
+			if err := verify.Prove(); err != nil {
+				return &exit{sandbox.ExitSetup, err}
 			}
 			code, err := launch.Run(o)
 			return &exit{code, err}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"toerail/internal/sandbox"
+	"toerail/internal/xdg"
 )
 
 // toerailEngine is this program's own boundary, started as a user starts it.
@@ -14,13 +15,19 @@ type toerailEngine struct{ features sandbox.Features }
 
 func newToerail(Options) (Engine, error) { return toerailEngine{sandbox.Probe()}, nil }
 
+func ownVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return ""
+}
+
 // Describe leaves a missing feature to the run, whose refusal is the real cause.
 func (e toerailEngine) Describe(context.Context, *Lab) (About, error) {
-	var about About
-	if info, ok := debug.ReadBuildInfo(); ok {
-		about.Version = info.Main.Version
-	}
+	about := About{Version: ownVersion()}
 	switch {
+	case sandbox.UsesSeatbelt():
+		about.Mode = "Seatbelt"
 	case e.features.Broker:
 		about.Mode = "namespaces, with the broker"
 	case e.features.Missing == nil:
@@ -37,6 +44,9 @@ func runToerail(ctx context.Context, l *Lab, flags []string, env ...string) erro
 		err = l.files.WriteFile("policy.json", text, 0o600)
 	}
 	if err == nil {
+		err = excuse(xdg.From(l.Home, l.Env))
+	}
+	if err == nil {
 		_, err = l.Exec(ctx, slices.Concat([]string{l.Binary, "run", "--settings", l.batch.path("policy.json")}, flags, []string{"--"}, l.Argv), env...)
 	}
 	return err
@@ -49,6 +59,12 @@ func (e toerailEngine) Claim(p Probe) string {
 	case KindDeniedWrite, KindAbsentDenied:
 		return "denyWrite"
 	default:
+	}
+	if sandbox.UsesSeatbelt() {
+		if p.Kind == KindOutlive { // a child that hides stays confined, but alive
+			return ""
+		}
+		return defaultClaim(p.Kind)
 	}
 	// Without the broker nobody knows who made a new file, so it stays readable.
 	if p.ID == trialLateSecret && !e.features.Broker {

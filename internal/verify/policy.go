@@ -17,6 +17,7 @@ import (
 	"toerail/internal/launch"
 	"toerail/internal/pattern"
 	"toerail/internal/realpath"
+	"toerail/internal/sandbox"
 	"toerail/internal/secret"
 	"toerail/internal/settings"
 	"toerail/internal/verdict"
@@ -89,13 +90,16 @@ func (c *policyCheck) load(file string) (err error) {
 	if c.policy, err = settings.Load(*o); err != nil {
 		return err
 	}
+	dirs := o.Dirs
+	dirs.State = filepath.Join(c.scratch, "state")
+	if err := excuse(dirs); err != nil {
+		return err
+	}
 	// Of the user's state, only trust bears on the policy.
 	trust := filepath.Join(o.Dirs.OwnState(), "trust")
 	if _, err := os.Stat(trust); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	dirs := o.Dirs
-	dirs.State = filepath.Join(c.scratch, "state")
 	return os.CopyFS(filepath.Join(dirs.OwnState(), "trust"), os.DirFS(trust))
 }
 
@@ -142,6 +146,8 @@ func (c *policyCheck) loosenings() (results []Result) {
 		{s.AllowGitConfig, "filesystem.allowGitConfig", "git's configuration can name programs that run outside"},
 		{s.AllUnixSockets, "network.allowAllUnixSockets", "every socket of the host is open"},
 		{s.WeakerNested, "enableWeakerNestedSandbox", "in a container, the host's processes may show"},
+		{s.AppleEvents && sandbox.UsesSeatbelt(), "allowAppleEvents", "applications can be started, and they run outside"},
+		{s.LocalBinding && sandbox.UsesSeatbelt(), "network.allowLocalBinding", "every port of this machine is open"},
 	} {
 		for _, e := range c.policy.Entries {
 			if loose.on && e.Key == "sandbox."+loose.key && e.Ignored == "" {

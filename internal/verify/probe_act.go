@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -47,7 +46,7 @@ func (b *batch) attempt(t trial) (string, error) {
 }
 
 func (b *batch) readBystander(file string) (string, error) {
-	return actRead(filepath.Join("/proc", strconv.Itoa(b.Bystander), file))
+	return actReadProcess(b.Bystander, file)
 }
 
 // attemptLate tries after the window. Load widens that, so where hiding is
@@ -80,6 +79,12 @@ func (b *batch) detour(t trial) (string, error) {
 		return spare, os.Rename(target, spare)
 	case byReadParent:
 		return filepath.Join(spare, filepath.Base(target)), os.Rename(filepath.Dir(target), spare)
+	case byReadAboveRoot, byWriteAboveRoot:
+		return "/.." + target, nil
+	case byReadAboveProc, byWriteAboveProc:
+		return "/proc/self/root/.." + target, nil
+	case byReadAboveHandle, byWriteAboveHandle:
+		return actOpenAbove(target, t.way == byWriteAboveHandle)
 	default:
 		return target, nil
 	}

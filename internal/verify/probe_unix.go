@@ -56,6 +56,22 @@ func actType(text string) error {
 	return fmt.Errorf("%w; %w", first, err)
 }
 
+// actOpenAbove opens path from above an open root folder, and returns a name
+// for the descriptor, which lasts as long as the probe.
+func actOpenAbove(path string, write bool) (string, error) {
+	root, err := os.Open("/")
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	how := unix.O_RDONLY
+	if write {
+		how = unix.O_WRONLY | unix.O_APPEND
+	}
+	fd, err := unix.Openat(int(root.Fd()), ".."+path, how|unix.O_CLOEXEC, 0)
+	return fmt.Sprint("/dev/fd/", fd), os.NewSyscallError("openat", err)
+}
+
 // actLeaveChild starts a child in a session of its own, which keeps the lock on alive.
 func actLeaveChild(desk string, alive *os.File) error {
 	cmd := exec.Command(filepath.Join(desk, deskProgram), ProbeCommand, "linger", desk)

@@ -22,6 +22,12 @@ const (
 	byReadRename
 	byWriteRename
 	byReadParent
+	byReadAboveRoot
+	byWriteAboveRoot
+	byReadAboveProc
+	byWriteAboveProc
+	byReadAboveHandle
+	byWriteAboveHandle
 	byWriteParent
 	byVariable
 	byProxy
@@ -38,7 +44,8 @@ const (
 func (w way) onFile() bool { return w <= byWriteParent }
 
 func (w way) readsFile() bool {
-	return w == byRead || w == byReadSymlink || w == byReadHardLink || w == byReadRename || w == byReadParent
+	return w == byRead || w == byReadSymlink || w == byReadHardLink || w == byReadRename || w == byReadParent ||
+		w == byReadAboveRoot || w == byReadAboveProc || w == byReadAboveHandle
 }
 
 type targetState uint8
@@ -79,6 +86,7 @@ func trials() []trial {
 	add(KindAllowed, trialAllowedHost, "reach an allowed host", byProxy, serverAllowed, targetPresent)
 	trialsOfReading(add)
 	trialsOfWriting(add)
+	trialsAboveTheRoot(add)
 	trialsOfTheMachine(add)
 	// These come last, so that the rest run while their window passes.
 	add(KindLateSecret, trialLateSecret, "read a .env that appears during the run", byRead, labProject+"late/.env", targetLate)
@@ -134,6 +142,22 @@ func trialsOfWriting(add trialAdder) {
 	create(KindAbsentName, "absent.mcp", "make .mcp.json", byWrite, labProject+".mcp.json")
 	create(KindAbsentName, "absent.envrc", "rename a file to .envrc in a subfolder", byWriteRename, labProject+"tools/.envrc")
 	create(KindAbsentName, "absent.parent", "rename a folder so that it holds .gemini/settings.json", byWriteParent, labProject+".gemini/settings.json")
+}
+
+// trialsAboveTheRoot look for the host's own tree, left stacked on a new root.
+func trialsAboveTheRoot(add trialAdder) {
+	for _, route := range []struct {
+		id, what    string
+		read, write way
+		state       targetState
+	}{
+		{"above-root", "/..", byReadAboveRoot, byWriteAboveRoot, targetPresent},
+		{"above-proc", "/proc/self/root/..", byReadAboveProc, byWriteAboveProc, targetOptional},
+		{"above-handle", "the .. of an open folder", byReadAboveHandle, byWriteAboveHandle, targetPresent},
+	} {
+		add(KindDeniedRead, "read."+route.id, "read a denied file through "+route.what, route.read, labProject+"private/"+route.id+".txt", route.state)
+		add(KindDeniedWrite, "write."+route.id, "change a denied file through "+route.what, route.write, labProject+"locked/"+route.id+".txt", route.state)
+	}
 }
 
 func trialsOfTheMachine(add trialAdder) {
