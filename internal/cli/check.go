@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"toerail/internal/check"
 	"toerail/internal/realpath"
 	"toerail/internal/report"
+	"toerail/internal/safefile"
 	"toerail/internal/settings"
 	"toerail/internal/verdict"
 )
@@ -19,7 +22,7 @@ import (
 // checkFlags are check's options.
 type checkFlags struct {
 	format                         report.Format
-	failOn                         report.Severity
+	failOn, sarif                  string
 	fix, yes                       bool
 	accept, unaccept, reason, file string
 }
@@ -49,7 +52,8 @@ func checkCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.TextVar(&o.format, "format", report.Text, "the output's `format`: text, json or sarif")
-	flags.TextVar(&o.failOn, "fail-on", report.Medium, "the lowest `severity` that exits 1: info, low, medium, high or critical")
+	flags.StringVar(&o.failOn, "fail-on", "medium", "the lowest `severity` that exits 1: info, low, medium, high, critical or never")
+	flags.StringVar(&o.sarif, "sarif", "", "also write the findings to this `file`, as SARIF")
 	flags.BoolVar(&o.fix, "fix", false, "show the mechanical repairs, and make them on confirmation")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "repair without asking")
 	flags.StringVar(&o.accept, "accept", "", "stop reporting the findings of this `id`")
@@ -91,6 +95,12 @@ func (o checkFlags) store(cmd *cobra.Command, options settings.Options, args []s
 }
 
 func (o checkFlags) judge(cmd *cobra.Command, options settings.Options, args []string) error {
+	failOn := report.Critical + 1
+	if o.failOn != "never" {
+		if err := failOn.UnmarshalText([]byte(o.failOn)); err != nil {
+			return fmt.Errorf("--fail-on: %w", err)
+		}
+	}
 	look := func() *check.Result { return check.All(options) }
 	if len(args) > 0 {
 		dir, err := filepath.Abs(args[0])
@@ -113,7 +123,24 @@ func (o checkFlags) judge(cmd *cobra.Command, options settings.Options, args []s
 	if err := result.Write(cmd.OutOrStdout(), o.format, report.Colour(cmd.OutOrStdout())); err != nil {
 		return err
 	}
-	return &exit{code: result.ExitCode(o.failOn)}
+	if o.sarif != "" {
+		if err := saveSARIF(result, o.sarif); err != nil {
+			return fmt.Errorf("writing %s: %w", o.sarif, err)
+		}
+	}
+	return &exit{code: result.ExitCode(failOn)}
+}
+
+// saveSARIF follows no link, as the repository under review may have brought one of that name.
+func saveSARIF(result *check.Result, path string) error {
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return safefile.ErrNotRegular
+	}
+	var content bytes.Buffer
+	if err := result.Write(&content, report.SARIF, false); err != nil {
+		return err
+	}
+	return safefile.Write(path, content.Bytes(), 0o644)
 }
 
 func (o checkFlags) repair(cmd *cobra.Command, result *check.Result) error {

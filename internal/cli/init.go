@@ -16,7 +16,7 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	var yes, remove bool
+	var yes, remove, managed bool
 	o := setup.Options{TrySandbox: setup.TrySandbox}
 	cmd := &cobra.Command{
 		Use:   "init [AGENT...]",
@@ -25,6 +25,12 @@ func initCommand() *cobra.Command {
 			"install the hook, denies for secrets and asks for outside effects.",
 		ValidArgs: setup.Names(),
 		RunE: func(cmd *cobra.Command, names []string) error {
+			if managed {
+				return printManaged(cmd, o, names)
+			}
+			if o.Binary != "" {
+				return errors.New("--binary goes with --managed")
+			}
 			here, err := launch.Here()
 			if err != nil {
 				return err
@@ -56,9 +62,46 @@ func initCommand() *cobra.Command {
 	flags.BoolVar(&o.Project, "project", false, "write this project's files in place of the user's")
 	flags.BoolVar(&o.Strict, "strict", false, "also no curl or wget, no bypass mode, and Claude Code's own sandbox")
 	flags.BoolVar(&remove, "remove", false, "take out what init added")
+	flags.BoolVar(&managed, "managed", false, "print one agent's managed settings for an administrator to deploy, and write nothing")
+	flags.StringVar(&o.Binary, "binary", "", "with --managed, toerail's `path` on the managed machines")
 	flags.BoolVarP(&yes, "yes", "y", false, "go ahead without asking")
 	cmd.MarkFlagsMutuallyExclusive("hook-only", "strict", "remove")
+	cmd.MarkFlagsMutuallyExclusive("managed", "project")
+	cmd.MarkFlagsMutuallyExclusive("managed", "remove")
 	return cmd
+}
+
+// printManaged keeps standard output for the file alone.
+func printManaged(cmd *cobra.Command, o setup.Options, names []string) error {
+	if len(names) > 1 {
+		return errors.New("--managed prints one file: name one agent")
+	}
+	binary, note, err := setup.ManagedBinary(o.Binary)
+	if err != nil {
+		return err
+	}
+	o.Binary, o.Env = binary, os.Environ()
+	file, err := setup.Managed(o, append(names, "claude")[0])
+	if err != nil {
+		return err
+	}
+	if _, err := cmd.OutOrStdout().Write(file.Content); err != nil {
+		return err
+	}
+	lines := []string{
+		"nothing was written; deploy this so that all can read it and only an administrator can change it:",
+		"  Linux    " + file.Linux, "  macOS    " + file.MacOS, "  Windows  " + file.Windows,
+	}
+	if file.Hooked {
+		lines = append(lines, "the hook runs "+binary+": on a machine without it, every tool call is refused")
+		if note != "" {
+			lines = append(lines, note)
+		}
+	}
+	for _, line := range append(lines, file.Notes...) {
+		report.Say(cmd.ErrOrStderr(), line)
+	}
+	return nil
 }
 
 func install(cmd *cobra.Command, o setup.Options, find, yes bool) error {

@@ -1,6 +1,12 @@
 package hook
 
-import "toerail/internal/agent"
+import (
+	"os"
+
+	"toerail/internal/agent"
+	"toerail/internal/effect"
+	"toerail/internal/verdict"
+)
 
 // The flags that may follow `toerail hook NAME`.
 const (
@@ -11,8 +17,36 @@ const (
 // Variant returns what stands in for Main under a flag, or nil.
 func Variant(flag string) func(agent.Agent) int {
 	switch flag {
-	case ManagedFlag, PluginFlag:
-		return Main
+	case ManagedFlag:
+		return managedMain
+	case PluginFlag:
+		return pluginMain
 	}
 	return nil
+}
+
+// managedMain is the hook that an administrator deploys: what the user and the
+// repository say can only make it stricter.
+func managedMain(a agent.Agent) int {
+	h, home := newHook(a), accountHome()
+	h.env = managedEnv(h.env, home)
+	h.judge = func(p *place, a agent.Agent, tool effect.Tool) verdict.Verdict {
+		p = p.pinned()
+		h.place.Store(p)
+		v := p.judgeManaged(a, tool, home)
+		if p.Binds(v) {
+			return v
+		}
+		return h.besideTwin(p, v, false)
+	}
+	return h.serve(os.Stdin)
+}
+
+// pluginMain is the hook of Claude Code's plugin.
+func pluginMain(a agent.Agent) int {
+	h := newHook(a)
+	h.judge = func(p *place, a agent.Agent, tool effect.Tool) verdict.Verdict {
+		return h.besideTwin(p, p.judge(a, tool), true)
+	}
+	return h.serve(os.Stdin)
 }

@@ -64,7 +64,10 @@ func Hooks(o Options, in agent.Installer, policy *settings.Policy, unread func(p
 			hooks = append(hooks, h)
 		}
 	}
-	return hooks
+	if in.Name == claudeName {
+		return append(hooks, o.marketplaceHook(in, policy)...)
+	}
+	return append(hooks, o.managedHook(in)...)
 }
 
 // handler has the fields of a hook in any agent's spelling.

@@ -1,0 +1,19 @@
+- id: toerail-check
+  name: toerail check
+  description: Find what in this repository would run, or loosen the rules, when a coding agent opens it.
+  entry: toerail check .
+  language: golang
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
+
+- id: toerail-check-system
+  name: toerail check
+  description: The same, with the toerail that is on PATH.
+  entry: toerail check .
+  language: system
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0

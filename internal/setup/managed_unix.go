@@ -1,0 +1,19 @@
+//go:build unix
+
+package setup
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+func userCanChange(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return false // its folder decides
+	}
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	groupWrites := info.Mode()&0o020 != 0 && info.Mode()&fs.ModeSticky == 0
+	return !ok || stat.Uid != 0 || info.Mode()&0o002 != 0 || groupWrites && stat.Gid != 0
+}
