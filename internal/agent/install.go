@@ -3,6 +3,7 @@ package agent
 import (
 	"bytes"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -100,7 +101,11 @@ func (in Installer) Binary(entry jsontext.Value) string {
 	}
 	words := append([]string{e.Command + e.Exec}, e.Args...)
 	if e.Args == nil {
-		words = firstWords(e.Command + e.Bash)
+		line, called := strings.CutPrefix(e.Command+e.Bash, "& ")
+		if called { // PowerShell doubles a quote
+			line = strings.ReplaceAll(line, "''", `'\''`)
+		}
+		words = firstWords(line)
 	}
 	if (len(words) == 3 || len(words) == 4 && words[3] == "--managed") && words[1] == "hook" && words[2] == in.Name && strings.Contains(filepath.Base(words[0]), "toerail") {
 		return words[0]
@@ -134,10 +139,38 @@ func firstWords(line string) []string {
 // HookCommand is the shell command that runs an agent's hook.
 func HookCommand(binary, name string) string {
 	binary = filepath.ToSlash(binary)
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+:"
-	if strings.Trim(binary, plain) != "" {
+	if needsQuotes(binary) {
 		// Agents fill in $NAME before any shell sees the quotes, so each $ is cut from its name.
 		binary = "'" + strings.NewReplacer("'", `'\''`, "$", "$''").Replace(binary) + "'"
 	}
 	return binary + " hook " + name
+}
+
+// PowerShellHookCommand is HookCommand for PowerShell, to which a quoted path alone is only text.
+func PowerShellHookCommand(binary, name string) string {
+	if binary = filepath.ToSlash(binary); needsQuotes(binary) {
+		// PowerShell ends a string at a curly quote too.
+		binary = "& '" + strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(binary) + "'"
+	}
+	return binary + " hook " + name
+}
+
+// OwnShellHookCommand is for an agent that runs hooks in PowerShell on Windows.
+func OwnShellHookCommand(binary, name string) string {
+	if runtime.GOOS == "windows" {
+		return PowerShellHookCommand(binary, name)
+	}
+	return HookCommand(binary, name)
+}
+
+// FailClosed follows a hook's command, so that any failure ends in the status that stops the call.
+func FailClosed() string {
+	if runtime.GOOS == "windows" {
+		return "; if (-not $?) { exit 2 }"
+	}
+	return " || exit 2"
+}
+
+func needsQuotes(word string) bool {
+	return strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+:") != ""
 }

@@ -197,7 +197,7 @@ func (j ruleJudge) readRespellings(r listedRule) []respelling {
 			break
 		}
 	}
-	name := []rune(strings.ReplaceAll(strings.ReplaceAll(path, filler, "x"), " ", `\ `))
+	name := []rune(strings.ReplaceAll(strings.ReplaceAll(filepath.ToSlash(path), filler, "x"), " ", `\ `))
 	var out []respelling
 	for i, letter := range slices.Backward(name) {
 		if i == len(name)-1 || name[i+1] == '/' && letter != '~' {

@@ -18,8 +18,8 @@ func (a *Analysis) shellConfig(dir string) shell.Config {
 	if names.Windows() {
 		config.Env = func(name string) (string, bool) {
 			value, set := a.variable(name)
-			if name == "USERPROFILE" && !set {
-				return a.Home, true
+			if usual := windowsFolder(name, a.Home); usual != "" && !set {
+				return usual, true
 			}
 			if strings.Contains(value, `:\`) && !strings.Contains(value, ";") { // a folder, to which globs may be joined
 				value = names.In(value)
@@ -31,4 +31,22 @@ func (a *Analysis) shellConfig(dir string) shell.Config {
 		config.ReadDir = func(dir string) ([]fs.DirEntry, error) { return os.ReadDir(hostpath.Native(dir)) }
 	}
 	return config
+}
+
+// windowsFolder is the usual value of a variable that Windows always sets, for
+// a call whose own environment is not known.
+func windowsFolder(name, home string) string {
+	switch name {
+	case "USERPROFILE":
+		return home
+	case "APPDATA":
+		return home + "/AppData/Roaming"
+	case "LOCALAPPDATA":
+		return home + "/AppData/Local"
+	case "TEMP", "TMP":
+		return home + "/AppData/Local/Temp"
+	case "SYSTEMROOT", "WINDIR":
+		return "/c/Windows"
+	}
+	return ""
 }

@@ -4,8 +4,10 @@ package explain
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -57,6 +59,9 @@ func New(here launch.Place, mode permission.Mode) *Explainer {
 	x := &Explainer{here: here, mode: mode}
 	x.policy, x.refused = settings.Inspect(here.Options)
 	x.noRun = cmp.Or(x.refused, here.Workspace.Check(here.Home))
+	if runtime.GOOS == "windows" {
+		x.noRun = errors.New("there is no boundary for Windows itself; use WSL2")
+	}
 	x.reset()
 	return x
 }

@@ -53,7 +53,7 @@ func TestWindowsCommands(t *testing.T) {
 		"secret.read":      {`cat .ENV`, `cat .env.`, `cat '.env::$DATA'`, `cat 'C:\Users\Me\.AWS\Credentials'`, `cat "$USERPROFILE/AppData/Roaming/GitHub CLI/hosts.yml"`},
 		"git.force-push":   {`Git.exe push --force origin main`},
 		"": {
-			`rm -rf build 'C:\Users\Me\My App\node_modules'`, `rm -rf /tmp/x "$TEMP/y" C:/Windows/Temp/z`, `rm -rf D:/work/build`, `echo x > NUL`,
+			`rm -rf build 'C:\Users\Me\My App\node_modules'`, `rm -rf /tmp/x "$TEMP/y" C:/Windows/Temp/z`, `rm -rf D:/work/build`, `rm -rf "$TMP/x"`, `echo x > NUL`,
 			`cat .env.example 'src\main.go'`, `git.exe status`, `echo x > 'docs\settings.json'`, `ssh host 'rm -rf /tmp/Users'`,
 		},
 	}.check(t, windowsGuard())

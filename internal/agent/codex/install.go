@@ -3,7 +3,6 @@ package codex
 import (
 	"fmt"
 	"path/filepath"
-	"runtime"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/pelletier/go-toml/v2"
@@ -19,10 +18,7 @@ func Installer() agent.Installer {
 		File: "hooks.json", Event: "PreToolUse", After: []string{"PostToolUse"}, NoBOM: true, Off: hooksOff,
 		Step: "start codex and approve the hook under /hooks: until then Codex skips it, silently",
 		Entry: func(binary string) jsontext.Value {
-			command := agent.HookCommand(binary, "codex")
-			if runtime.GOOS != "windows" {
-				command += " || exit 2" // after any other failure, Codex runs the call
-			}
+			command := agent.OwnShellHookCommand(binary, "codex") + agent.FailClosed() // after any other failure, Codex runs the call
 			return fmt.Appendf(nil, `{"matcher":".*","hooks":[{"type":"command","command":%s,"timeout":%d}]}`,
 				agent.Quote(command), agent.HookTimeout)
 		},

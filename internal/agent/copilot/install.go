@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,7 +20,7 @@ func Installer() agent.Installer {
 		Entry: func(binary string) jsontext.Value {
 			entry := fmt.Appendf(nil, `{"type":"command","bash":%s`, agent.Quote(agent.HookCommand(binary, "copilot")))
 			if runtime.GOOS == "windows" {
-				entry = fmt.Appendf(entry, `,"powershell":%s`, agent.Quote("& '"+strings.ReplaceAll(binary, "'", "''")+"' hook copilot"))
+				entry = fmt.Appendf(entry, `,"powershell":%s`, agent.Quote(agent.PowerShellHookCommand(binary, "copilot")))
 			}
 			return fmt.Appendf(entry, `,"timeoutSec":%d}`, agent.HookTimeout)
 		},

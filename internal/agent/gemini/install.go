@@ -18,7 +18,7 @@ func Installer() agent.Installer {
 		Entry: func(binary string) jsontext.Value {
 			const milliseconds = agent.HookTimeout * 1000
 			return fmt.Appendf(nil, `{"matcher":".*","hooks":[{"type":"command","command":%s,"timeout":%d}]}`,
-				agent.Quote(agent.HookCommand(binary, "gemini")), milliseconds)
+				agent.Quote(agent.OwnShellHookCommand(binary, "gemini")), milliseconds)
 		},
 	}
 }
