@@ -30,6 +30,7 @@ type psBudget struct {
 	work      int
 	running   []string // the scripts that are being followed
 	exhausted bool
+	either    bool // the call has been read as Bash too
 }
 
 // psRun reads PowerShell once from top to bottom, taking every branch and
@@ -59,13 +60,13 @@ func (a *Analysis) powerShell(c *shell.Call, text string) string {
 // in one of them only shows that it was meant for the other.
 func (a *Analysis) eitherShell(c *shell.Call, text string) {
 	a.print(c, c.Script(text))
-	a.disk = scratchDisk{}
-	a.print(c, a.powerShell(c, text))
-	if a.ps.exhausted {
+	_, notBash := shell.Parse(text)
+	_, p := parsePowerShell(text[:min(len(text), psMaxScript)])
+	if p.foreign && notBash == nil {
 		return
 	}
-	_, notBash := shell.Parse(text)
-	_, p := parsePowerShell(text)
+	a.disk, a.ps.either = scratchDisk{}, true
+	a.print(c, a.powerShell(c, text))
 	a.Effects = slices.DeleteFunc(a.Effects, func(e Effect) bool {
 		return e.Kind == Unparsed && notBash != nil && !p.broken || e.Kind == Unread && p.broken && notBash == nil
 	})
@@ -155,7 +156,12 @@ func (r *psRun) spelled(name string) string {
 	return name
 }
 
-func (r *psRun) path(name string) string { return r.call.Path(r.spelled(name)) }
+func (r *psRun) path(name string) string {
+	if name = r.spelled(name); strings.Index(name, ":/") == 1 && !r.call.Names().Windows() {
+		return path.Clean(name) // as in history from Windows that is read elsewhere
+	}
+	return r.call.Path(name)
+}
 
 func (r *psRun) environment(name string) string {
 	switch name = strings.ToUpper(name); {
@@ -253,7 +259,7 @@ func (r *psRun) command(c psCommand, input []string) []string {
 	var out []string
 	switch {
 	case len(words) == 0:
-	case c.called || words[0].bare && words[0].raw[0] != '-' && words[0].raw[0] != '!' && words[0].raw != ",":
+	case c.called || words[0].bare && words[0].raw[0] != '-' && words[0].raw[0] != '!' && strings.Trim(words[0].raw, "0123456789.,") != "":
 		out = r.invoke(words, input)
 	default:
 		out = r.expression(words)
@@ -328,6 +334,10 @@ func (r *psRun) invoke(words []psWord, input []string) []string {
 	c.Stdin = strings.Join(input, "\n")
 	r.add(Effect{Kind: Statement, Call: c, Target: cmp.Or(cmdlet, psProgramName(base))})
 	switch {
+	case name == "export" || words[0].bare && strings.Contains(words[0].parts[0].text, "="): // Bash, and no command here
+		return nil
+	case cmdlet == "remove-item" && r.ps.either && args.on("rf") && !args.on("recurse"): // only Bash would run it
+		return nil
 	case cmdlet == "where-object":
 		return r.narrowed(words[1:], input)
 	case cmdlet != "":

@@ -22,7 +22,7 @@ func psCmdlet(name string) string {
 		"write-output echo write", "foreach-object %", "where-object where ?", "select-object select", "sort-object sort",
 		"measure-object measure", "format-table ft", "format-list fl", "resolve-path rvpa", "get-location gl pwd",
 		"get-wmiobject gwmi", "get-ciminstance gcim", "remove-wmiobject rwmi", "remove-ciminstance rcim", "stop-process spps kill",
-		"get-process gps ps",
+		"get-process gps ps", "set-variable sv set",
 	} {
 		if psAmong(name, names) {
 			cmdlet, _, _ := strings.Cut(names, " ")

@@ -46,6 +46,7 @@ type psParser struct {
 	text            string
 	at, depth       int
 	broken, tooDeep bool
+	foreign         bool // it has a heredoc or a [ test, for which PowerShell refuses the whole script
 }
 
 func parsePowerShell(text string) ([]psPipeline, *psParser) {
@@ -174,6 +175,7 @@ func (p *psParser) command(table bool) (c psCommand) {
 			if first && (strings.EqualFold(word.raw, "return") || strings.EqualFold(word.raw, "throw")) {
 				continue
 			}
+			p.foreign = p.foreign || strings.HasPrefix(word.raw, "<<") || first && (word.raw == "[" || word.raw == "[[") && strings.HasPrefix(p.text[p.at:], " -")
 			c.words = append(c.words, word)
 			// Another statement may follow these on the same line.
 			if word.raw[0] == '{' && psKeyword(c.words[0].raw) || word.raw[0] == '(' && strings.EqualFold(c.words[0].raw, "param") {

@@ -33,7 +33,7 @@ func TestPowerShellKinds(t *testing.T) {
 	}
 	checkStops(t, g, effect.Tool{Kind: effect.PowerShell},
 		`rm -r docs ¦ DEL docs –Rec ¦ erase *.md ¦ rd docs -Recurse:$true ¦ Remove-Item -Path:docs -r ¦ ri build,docs -r ¦ ri $x -r ¦ ri build\..\docs -r ¦
-		Microsoft.PowerShell.Management\Remove-Item docs -r ¦ ri docs -r -WhatIf:$false ¦ echo "$(ri docs -r)" ¦ iex 'ri docs -r' ¦ ri notes.txt ¦ ri C:\ -r ¦
+		Microsoft.PowerShell.Management\Remove-Item docs -r ¦ ri docs -r -WhatIf:$false ¦ echo "$(ri docs -r)" ¦ iex 'ri docs -r' ¦ ri notes.txt ¦ ri C:\ -r ¦ ri D:\build -r ¦ ri Share:\tmp -r ¦
 		$p = 'docs'; if ($x) { $p = 'build' }; ri $p -r ¦ cd ..; ri build -r ¦ ri $env:TEMP\* -r ¦ ri "$env:TEMP\$x" -r ¦ ri ~ -r ¦ .\wipe.ps1 ¦ pwsh -File wipe.ps1 ¦
 		gci -r | ? { $_.Name -like '*.log' -or $_.Length } | ri ¦ gci | ? Extension -eq .md | ri ¦ cd HKCU:\Software; ri App ¦ Stop-Process -Name * ¦
 		type ~\.ssh\id_ed25519 ¦ gc .en* ¦ [IO.File]::ReadAllText('.env') ¦ sls STRIPE .env ¦ gci env: ¦ gci env: | ? Name -like *TOKEN* ¦ 'x' > .env ¦
@@ -51,7 +51,8 @@ func TestPowerShellKinds(t *testing.T) {
 func TestUnknownShellTakesTheStricterReading(t *testing.T) {
 	checkStops(t, fixture(t), effect.Tool{Kind: effect.Shell, Unsure: true},
 		"Remove-Item docs -Recurse ¦ rd /s /q docs ¦ for d in src; do rm -r $d; done ¦ echo `git reset --hard` ¦ gc .env ¦ echo 'a; rm -rf src",
-		`if ($?) { git push } ¦ rm -rf build ¦ for d in a b; do echo $d; done ¦ git commit -m it\'s\ clean`)
+		`if ($?) { git push } ¦ rm -rf build ¦ for d in a b; do echo $d; done ¦ git commit -m it\'s\ clean ¦ export A=1 ¦ rm -rf ~/.cache/pip ¦
+		[ -f .env ] || cp .env.example .env ¦ V=$(curl https://a.example) ¦ `+"cat <<E\ngit clean -fdx\nE")
 }
 
 func TestPowerShellPermissions(t *testing.T) {

@@ -26,11 +26,14 @@ func (j *judgement) powerShellSweep(e effect.Effect) *objection {
 // powerShellScratch reports whether a path is the project's build output or cache, or is in a folder for temporary files.
 func (j *judgement) powerShellScratch(c *shell.Call, name string) bool {
 	below := func(root string) (string, bool) {
-		root = strings.TrimSuffix(c.Path(strings.ReplaceAll(root, `\`, "/")), "/") + "/"
+		if root = strings.ReplaceAll(root, `\`, "/"); c.Names().Windows() {
+			root = c.Path(root)
+		}
+		root = strings.TrimSuffix(root, "/") + "/"
 		if root == "/" || len(name) <= len(root) || !strings.EqualFold(name[:len(root)], root) {
 			return "", false
 		}
-		return name[len(root):], true
+		return name[len(root):], !strings.Contains(name[len(root):], ":") // a drive that we do not know
 	}
 	if rel, ok := below(j.Workspace); ok {
 		return fileDisposable(rel) || path.Base(rel) == "bin" // .NET builds there
