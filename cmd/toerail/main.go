@@ -32,5 +32,10 @@ func main() {
 			os.Exit(hook.Main(a))
 		}
 	}
+	if len(os.Args) == 4 && os.Args[1] == "hook" {
+		if a, ok := all.ByName(os.Args[2]); ok && hook.Variant(os.Args[3]) != nil {
+			os.Exit(hook.Variant(os.Args[3])(a))
+		}
+	}
 	os.Exit(cli.Main(os.Args[1:]))
 }

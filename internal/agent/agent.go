@@ -26,6 +26,7 @@ type Run struct {
 	Cwd       string
 	Policy    *settings.Policy
 	Binary    string // toerail itself, outside
+	Tree      string // on macOS, the run's folder of stand-ins
 
 	// Private is a folder for this agent and project alone, kept between runs
 	// and used by concurrent ones. It is hidden inside, except through Shares.

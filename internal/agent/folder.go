@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"toerail/internal/boundary"
+	"toerail/internal/standin"
 )
 
 // Folder stands in for an agent's own folder, such as ~/.codex. Each run gets
@@ -57,6 +58,14 @@ func (r Run) Folder(outside string) (*Folder, error) {
 	})
 	f.shares = []boundary.Share{{Source: f.Dir, Target: outside, Writable: true}}
 	return f, err
+}
+
+// Inside is the path, free of the run's own links, by which the agent reaches the stand-in.
+func (f *Folder) Inside() string {
+	if f.run.Tree != "" {
+		return f.Dir
+	}
+	return f.Outside
 }
 
 // Show returns read-only shares of the named entries of dir.
@@ -195,7 +204,7 @@ func (f *Folder) close() error {
 	for _, c := range f.carriers {
 		err = errors.Join(err, c.Out(f))
 	}
-	return errors.Join(err, f.alive.Unlock(), removeAll(filepath.Dir(f.Dir)))
+	return errors.Join(err, f.alive.Unlock(), standin.RemoveAll(filepath.Dir(f.Dir)))
 }
 
 func (f *Folder) locked(do func() error) error {
@@ -204,21 +213,6 @@ func (f *Folder) locked(do func() error) error {
 		return fmt.Errorf("locking %s: %w", lock.Path(), err)
 	}
 	return errors.Join(do(), lock.Unlock())
-}
-
-// removeAll also removes folders that the inside made unwritable. Nothing of
-// that run is alive, so no folder can turn into a link during the walk.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what stays
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }
 
 // Entries returns the names in dir that match the patterns.

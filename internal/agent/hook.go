@@ -19,6 +19,9 @@ import (
 // InsideBinary is where toerail itself is, inside an agent's boundary.
 const InsideBinary = boundary.RunDir + "/toerail"
 
+// HookBinary is InsideBinary, as this run's agent must spell it.
+func (r Run) HookBinary() string { return boundary.InRun(r.Tree, InsideBinary) }
+
 // Entries returns the list of hooks that toerail's belongs in.
 func (in Installer) Entries(file Object) []jsontext.Value {
 	var entries []jsontext.Value
@@ -69,8 +72,14 @@ func (r Run) ShowInstalled(in Installer, files ...Object) []boundary.Share {
 				continue
 			}
 			// The name may come from the project, so it covers nothing but a program.
-			if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			info, err := os.Stat(path)
+			own, _ := os.Stat(r.Binary)
+			switch {
+			case err == nil && (!info.Mode().IsRegular() || info.Mode()&0o111 == 0):
+			case r.Tree == "":
 				shares = append(shares, boundary.Share{Source: r.Binary, Target: path})
+			case err == nil && os.SameFile(info, own): // without mounts, no other can stand in for it
+				shares = append(shares, boundary.Share{Source: path, Target: path})
 			}
 		}
 	}
@@ -142,7 +151,7 @@ func (r Run) CoverHooks(in Installer, f *Folder, l *Launch) ([]int, error) {
 	var at []int
 	for _, in.Event = range append(slices.Clone(in.After), in.Event) { // which leaves Event as it was
 		var index int
-		file, index = in.WithEntry(file, in.Entry(InsideBinary))
+		file, index = in.WithEntry(file, in.Entry(r.HookBinary()))
 		at = append(at, index)
 	}
 	l.Needs.Files = append(l.Needs.Files, boundary.File{Path: path, Content: file.JSON()})

@@ -18,6 +18,9 @@ type Login struct {
 	Name    string // the file, within the folder
 	Outside string // the user's file, if it is not Name in the user's folder
 
+	// Keychain, if set, holds the user's JSON in place of a file.
+	Keychain *KeychainItem
+
 	// Pick returns the fields that may cross, validated; see Object.Pick. The
 	// inside sees others only if they were put there with Copy or Write.
 	Pick func(Object) Object
@@ -46,6 +49,24 @@ func (l Login) outside(f *Folder) string {
 	return filepath.Join(f.Outside, l.Name)
 }
 
+func (l Login) readOutside(f *Folder) ([]byte, error) {
+	if l.Keychain != nil {
+		return l.Keychain.Read()
+	}
+	return ReadConfig(l.outside(f))
+}
+
+func (l Login) writeOutside(f *Folder, o Object) error {
+	if l.Keychain != nil {
+		return l.Keychain.Write(o.JSON())
+	}
+	path := l.outside(f)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return safefile.Write(path, indented(o), 0o600)
+}
+
 // base holds the fields as they were when both sides last agreed.
 func (l Login) base(f *Folder) string {
 	return filepath.Join(filepath.Dir(f.Dir), "base-"+flatten(l.Name))
@@ -57,11 +78,7 @@ func (l Login) sync(f *Folder) error {
 		return err
 	}
 	defer root.Close()
-	path := l.outside(f)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	outside, errOut := parsed(ReadConfig(path))
+	outside, errOut := parsed(l.readOutside(f))
 	inside, errIn := parsed(readAll(root.OpenFile, l.Name))
 	recorded, errBase := ReadConfig(l.base(f))
 	base, errBase := parsed(recorded, errBase)
@@ -74,7 +91,7 @@ func (l Login) sync(f *Folder) error {
 		agreed = merge(base, ours, theirs)
 	}
 	if !same(agreed.JSON(), ours.JSON()) {
-		if err := safefile.Write(path, indented(outside.swap(ours, agreed)), 0o600); err != nil {
+		if err := l.writeOutside(f, outside.swap(ours, agreed)); err != nil {
 			return err
 		}
 	}

@@ -50,7 +50,11 @@ func (b *builder) addCaches() {
 	if b.rules.FilesDisabled {
 		return
 	}
-	goEnv, _ := safefile.Read(b.inHome(".config/go/env"), maxConfig) // usually absent
+	goFile := ".config/go/env"
+	if b.Host.Mac {
+		goFile = macGoEnv
+	}
+	goEnv, _ := safefile.Read(b.inHome(goFile), maxConfig) // usually absent
 	setting := func(name string) string {
 		if name == "" {
 			return ""
@@ -58,7 +62,7 @@ func (b *builder) addCaches() {
 		saved := xdg.Env(strings.Split(string(goEnv), "\n"))
 		return cmp.Or(b.Host.Env.Get(name), b.Host.Env.Get(strings.ToUpper(name)), saved.Get(name))
 	}
-	for _, c := range caches {
+	for _, c := range withMac(b, caches, macCaches) {
 		dir := b.inHome(c.dir)
 		if rest, ok := strings.CutPrefix(c.dir, "go/"); ok && setting("GOPATH") != "" {
 			dir = filepath.Join(filepath.SplitList(setting("GOPATH"))[0], rest)
@@ -91,6 +95,9 @@ func (b *builder) addCache(c cache, dir string) {
 			keep = b.Workspace.StateDir(b.Host.Dirs)
 		}
 		b.put(Step{Kind: Private, Path: path, Source: filepath.Join(b.Real(keep), "own", Slug(path)), Why: "cache"})
+	}
+	if b.Host.Mac { // which has no layers to write to
+		return
 	}
 	for _, sub := range c.warm {
 		host := b.Resolve(filepath.Join(dir, sub))

@@ -32,7 +32,7 @@ func (b *builder) addConfigs() {
 	for _, rel := range plainConfigs {
 		b.show(b.inHome(rel), "configuration")
 	}
-	for _, rel := range mixedConfigs {
+	for _, rel := range withMac(b, mixedConfigs, macConfigs) {
 		b.copyConfig(b.inHome(rel), withoutSecrets)
 	}
 	for _, path := range b.gitConfigs() {

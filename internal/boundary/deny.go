@@ -29,7 +29,9 @@ func splitGlob(p pattern.Path) pattern.Path {
 func (b *builder) resolveDenies() {
 	for _, list := range []*[]settings.PathRule{&b.rules.DenyRead, &b.rules.DenyWrite} {
 		rules := slices.Clone(*list)
-		for _, rule := range *list {
+		for i, rule := range *list {
+			rule.Path.Fold = rule.Path.Fold || b.Host.Mac
+			rules[i] = rule
 			p := splitGlob(rule.Path)
 			if p.Base = b.Real(p.Base); p != rule.Path {
 				rules = append(rules, settings.PathRule{Path: p, Origin: rule.Origin})

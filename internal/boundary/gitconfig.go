@@ -31,11 +31,14 @@ func (b *builder) copyGitConfig(path string, depth int) {
 		entries = slices.DeleteFunc(entries, func(e repo.ConfigEntry) bool {
 			return secret.Setting(e.Section+"."+e.Subsection+"."+e.Key, e.Value)
 		})
-		for _, e := range entries {
+		for i, e := range entries {
 			switch named := b.gitPath(path, e.Value); gitKey(e) {
 			case "include.path", "includeif.path":
 				if depth < maxIncludes {
 					b.copyGitConfig(named, depth+1)
+				}
+				if b.Host.Tree != "" {
+					entries[i] = b.includedInTree(e, named)
 				}
 			case "core.excludesfile", "core.attributesfile", "core.hookspath", "commit.template", "init.templatedir", "gpg.allowedsignersfile":
 				b.show(named, "named by git's configuration")
@@ -139,7 +142,7 @@ func (b *builder) addGitExcludes() {
 			repo.ConfigEntry{Section: "core", Key: "trustctime", Value: "false"})
 	}
 	const configPath = RunDir + "/gitconfig"
-	config = append(config, repo.ConfigEntry{Section: "core", Key: "excludesFile", Value: GitIgnore})
+	config = append(config, repo.ConfigEntry{Section: "core", Key: "excludesFile", Value: InRun(b.Host.Tree, GitIgnore)})
 	ignore = slices.Concat(b.visible(theirs), []byte("\n"), ignore)
 	b.put(Step{Kind: Text, Path: GitIgnore, Content: ignore, Why: "git skips hidden files"})
 	b.put(Step{Kind: Text, Path: configPath, Content: repo.FormatConfig(config), Why: "git skips hidden files"})

@@ -16,7 +16,11 @@ type Host struct {
 	Dirs xdg.Dirs
 	Env  xdg.Env
 
-	Temps    []string // shared folders that become private
+	// Mac means that nothing can be mounted, so the plan is to be flattened, and that the disk ignores case.
+	Mac  bool
+	Tree string // on a Mac, the run's folder of stand-ins
+
+	Temps    []string // shared folders that become private, or on a Mac hidden
 	Runtime  string   // the user's folder for sockets
 	Others   []string // other people's files
 	RootOnly []string // what only root may read, when root starts the run
@@ -36,6 +40,9 @@ func Observe(dirs xdg.Dirs, env xdg.Env) Host { return Glance(dirs, env).withRoo
 
 // Glance is Observe for Look alone, which finishes the slow part if a question needs it.
 func Glance(dirs xdg.Dirs, env xdg.Env) Host {
+	if OnMac() {
+		return macHost(dirs, env)
+	}
 	h := Host{
 		Dirs:    dirs,
 		Env:     env,
@@ -107,19 +114,24 @@ func (b *builder) addSystem() {
 		root.Kind, root.Why = Write, "filesystem.disabled"
 	}
 	b.put(root)
-	b.put(Step{Kind: System, Path: "/proc", Why: "own processes"})
 	b.put(Step{Kind: System, Path: "/dev", Why: "harmless devices"})
 	b.put(Step{Kind: Hide, Path: "/run", Why: "host sockets"})
-	b.put(Step{Kind: Temp, Path: "/dev/shm", Why: "private"})
-	if b.Host.Env.Get("XDG_RUNTIME_DIR") != "" {
-		b.put(Step{Kind: Temp, Path: b.Host.Runtime, Why: "private"})
+	temp := Step{Kind: Hide, Why: "shared with other programs; use $TMPDIR"}
+	if !b.Host.Mac {
+		temp = Step{Kind: Temp, Why: "private"}
+		b.put(Step{Kind: System, Path: "/proc", Why: "own processes"})
+		b.put(Step{Kind: Temp, Path: "/dev/shm", Why: "private"})
+		if b.Host.Env.Get("XDG_RUNTIME_DIR") != "" {
+			b.put(Step{Kind: Temp, Path: b.Host.Runtime, Why: "private"})
+		}
 	}
 	if b.rules.FilesDisabled {
 		return
 	}
 	for _, dir := range b.Host.Temps {
 		if p := b.Resolve(dir); p.Exists {
-			b.put(Step{Kind: Temp, Path: p.Path, Why: "private"})
+			temp.Path = p.Path
+			b.put(temp)
 		}
 	}
 	for _, dir := range b.Host.Others {

@@ -21,6 +21,7 @@ type Late struct {
 	Areas   []LateArea
 	Hidden  []string   // sorted: hidden whenever something is there
 	Open    []string   // sorted: opened by name, which beats globs and defaults
+	Shown   []string   // sorted, on a Mac: files with a secret's name that stay readable, such as tracked ones
 	Singles []string   // files shown by themselves, whose mounts would go stale
 	Tracked []GitStamp // hidden files that git tracks
 	// Beneath is, in a run on a draft, the host's folder in which the real side of
@@ -74,7 +75,7 @@ func (a *LateArea) Enters(dir string) bool {
 
 // late is called once all steps are known.
 func (b *builder) late() Late {
-	l := Late{Hidden: b.lateHidden(), Tracked: b.gitStamps()}
+	l := Late{Hidden: b.lateHidden(), Tracked: b.gitStamps(), Shown: slices.Sorted(slices.Values(b.plan.Late.Shown))}
 	if b.Draft {
 		l.Beneath, l.Draft = b.Real(Beneath(b.Host.Dirs)), b.Workspace.Root
 	}

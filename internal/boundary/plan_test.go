@@ -4,6 +4,7 @@ package boundary
 
 import (
 	"flag"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -83,6 +84,9 @@ func requestFor(t *testing.T, root, env string, sockets []string) Request {
 		Env:   strings.Fields(strings.ReplaceAll(env, "$ROOT", root)),
 		Temps: []string{root + "/tmp"}, Others: []string{root + "/home"}, Sockets: sockets,
 	}
+	if host.Mac = host.Env.Get("MAC") != ""; host.Mac {
+		host.Tree = root + "/private/tmp/t"
+	}
 	host.Dirs = xdg.From(home, host.Env)
 	workspace := FindWorkspace(home+"/app", home)
 	policy, err := settings.Load(settings.Options{
@@ -96,16 +100,38 @@ func requestFor(t *testing.T, root, env string, sockets []string) Request {
 func planFor(t *testing.T, root, env string, sockets []string) string {
 	t.Helper()
 	home := root + "/home/me"
-	plan, err := Build(requestFor(t, root, env, sockets))
+	req := requestFor(t, root, env, sockets)
+	plan, err := Build(req)
 	check(t, err)
+	listing := plan.String()
+	if req.Host.Mac {
+		listing = flatListing(t, req, plan)
+	}
 	var text strings.Builder
-	for line := range strings.Lines(plan.String()) {
+	for line := range strings.Lines(listing) {
 		// Leave out what depends on the machine that runs the test.
 		if strings.Contains(line, root) || !strings.Contains(line, "(toolchain)") {
 			text.WriteString(strings.NewReplacer(home, "~", root, "$ROOT").Replace(line))
 		}
 	}
+	if req.Host.Mac {
+		return regexp.MustCompile(`-[0-9a-f]{16}\b`).ReplaceAllString(text.String(), "")
+	}
 	return regexp.MustCompile(` -> \S*/own/\S*`).ReplaceAllString(text.String(), "")
+}
+
+// flatListing is the flat plan, what is made for it, and its environment.
+func flatListing(t *testing.T, req Request, plan *Plan) string {
+	t.Helper()
+	flat, err := Flatten(req, plan, nil)
+	check(t, err)
+	listing := flat.Plan.String()
+	for _, m := range flat.Made {
+		if m.Kind != Private {
+			listing += fmt.Sprintf("make    %s/%s: %s %q\n", m.Root, m.Name, m.Kind, m.Content)
+		}
+	}
+	return listing + strings.Join(flat.Plan.Env, "\n") + "\n"
 }
 
 // A folder may be skipped only if nothing below it can match.

@@ -103,7 +103,7 @@ func (b *builder) protectHome() {
 	if b.rules.FilesDisabled {
 		return
 	}
-	for _, rel := range slices.Concat(agentHomes, HomeStartup) {
+	for _, rel := range withMac(b, slices.Concat(agentHomes, HomeStartup), macStartup) {
 		if path := b.inHome(rel); b.Real(path) != b.Workspace.Root {
 			b.protect(path)
 		}

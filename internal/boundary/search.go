@@ -28,6 +28,7 @@ type glob struct {
 type area struct {
 	root     string
 	defaults bool // protected names and secrets
+	mac      bool
 	globs    []glob
 	nested   []string // other steps, which are searched by themselves
 }
@@ -71,7 +72,7 @@ func (b *builder) areas() []*area {
 			continue
 		}
 		open := b.workedIn(s)
-		a := &area{root: s.Path, defaults: b.searchedByDefault(s)}
+		a := &area{root: s.Path, defaults: b.searchedByDefault(s), mac: b.Host.Mac}
 		for _, g := range globs {
 			if g.kind == Mask && s.Origin.Builtin() && !open && g.Path.Covers(s.Path) {
 				b.restrict(Mask, s.Path, "denyRead", g.Origin)
@@ -123,7 +124,8 @@ func (a *area) byDefault(dir string) bool {
 }
 
 func (a *area) match(dir, name string, kind fs.FileMode) bool {
-	named := name == ".git" || protectedBelow(name) != nil || !kind.IsDir() && secret.FileName(name) != secret.NotSecret
+	known := spelled(a.mac, name)
+	named := known == ".git" || protectedBelow(known) != nil || !kind.IsDir() && secret.FileName(name) != secret.NotSecret
 	if named && a.byDefault(dir) {
 		return true
 	}
@@ -186,14 +188,17 @@ func (b *builder) applyHit(a *area, hit scan.Hit, secrets *secrets) {
 	if dir = filepath.Clean(dir); !a.byDefault(dir) {
 		return
 	}
-	if name == ".git" {
+	known := spelled(a.mac, name)
+	if known == ".git" {
 		b.protectRepo(dir)
 	}
-	for _, below := range protectedBelow(name) {
+	for _, below := range protectedBelow(known) {
 		b.protect(filepath.Join(hit.Path, below))
 	}
 	if !b.readAllowed(hit.Path) && secrets.holds(hit.Path) {
 		b.maskHit(hit.Path, hit.Kind, "workspace secret", verdict.Origin{})
+	} else if a.mac && secret.FileName(name) == secret.Secret && b.steps[hit.Path] == nil {
+		b.plan.Late.Shown = append(b.plan.Late.Shown, hit.Path)
 	}
 }
 

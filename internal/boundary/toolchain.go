@@ -27,7 +27,7 @@ var systemToolchains = []string{"/home/linuxbrew/.linuxbrew", "/run/current-syst
 
 // toolVariables name a toolchain's folder, or a file of certificates.
 var toolVariables = []string{
-	"ANDROID_HOME", "ANDROID_SDK_ROOT", "ASDF_DATA_DIR", "ASDF_DIR", "CONDA_PREFIX", "CURL_CA_BUNDLE", "DOTNET_ROOT",
+	"ANDROID_HOME", "ANDROID_SDK_ROOT", "ASDF_DATA_DIR", "ASDF_DIR", "CONDA_PREFIX", "CURL_CA_BUNDLE", "DEVELOPER_DIR", "DOTNET_ROOT",
 	"FLUTTER_ROOT", "GIT_EXEC_PATH", "GIT_SSL_CAINFO", "GOROOT", "JAVA_HOME", "MISE_DATA_DIR", "NODE_EXTRA_CA_CERTS",
 	"NVM_DIR", "PYENV_ROOT", "RBENV_ROOT", "REQUESTS_CA_BUNDLE", "RUSTUP_HOME", "SDKMAN_DIR", "SSL_CERT_DIR",
 	"SSL_CERT_FILE", "TERMINFO", "VIRTUAL_ENV", "VOLTA_HOME",
@@ -39,7 +39,7 @@ var besideBin = []string{"include", "lib", "lib64", "libexec", "share", "pyvenv.
 const whyToolchain = "toolchain"
 
 func (b *builder) addToolchains() {
-	for _, rel := range toolchains {
+	for _, rel := range withMac(b, toolchains, macToolchains) {
 		b.show(b.inHome(rel), whyToolchain)
 	}
 	for _, dir := range systemToolchains {

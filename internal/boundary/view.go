@@ -94,11 +94,17 @@ func unlisted(dir string) bool {
 // Access is View.Access for a run that has started under the plan. Links are
 // followed as they are now.
 func (p *Plan) Access(req Request, path string, use Use) Access {
+	b := p.builder(req)
+	return b.access(path, b.placeFor(path, use), use)
+}
+
+// builder returns a builder that has reached a copy of the plan.
+func (p *Plan) builder(req Request) *builder {
 	b := newBuilder(req)
 	b.plan = *p
 	steps := slices.Clone(p.Steps)
 	for i := range steps {
 		b.steps[steps[i].Path] = &steps[i]
 	}
-	return b.access(path, b.placeFor(path, use), use)
+	return b
 }

@@ -35,7 +35,7 @@ func post(path string, e journal.Entry) error {
 
 // exchange sends the supervisor one message, and returns its answer.
 func exchange(path string, message []byte) ([]byte, error) {
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: boundary.InRun(runTree(), path)})
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ import (
 	"toerail/internal/pattern"
 	"toerail/internal/realpath"
 	"toerail/internal/settings"
+	"toerail/internal/standin"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
@@ -85,8 +86,19 @@ func (s Snapshot) File() (boundary.File, error) {
 	return boundary.File{Path: SnapshotPath, Content: content}, err
 }
 
+// runTree is, on macOS, the stand-in tree of the run that this process is in.
+func runTree() string {
+	if !boundary.OnMac() {
+		return ""
+	}
+	return standin.Find(SnapshotPath)
+}
+
 // Inside reports whether this process is inside a boundary.
 func Inside() bool {
+	if boundary.OnMac() {
+		return runTree() != ""
+	}
 	_, err := os.Stat(SnapshotPath)
 	return runtime.GOOS != "windows" && err == nil // there anyone can make that path
 }
@@ -103,7 +115,12 @@ type place struct {
 func locate(env xdg.Env, dir string) (*place, error) {
 	p := &place{env: env, dir: dir, inside: Inside()}
 	if p.inside {
-		return p, p.readSnapshot(SnapshotPath)
+		tree := runTree()
+		err := p.readSnapshot(boundary.InRun(tree, SnapshotPath))
+		if tree != "" && err == nil { // the rules are about the home folder, not its stand-in
+			p.env = append(slices.Clip(env), "HOME="+p.Dirs.Home)
+		}
+		return p, err
 	}
 	home := env.Get("HOME")
 	if runtime.GOOS == "windows" {

@@ -58,6 +58,9 @@ func enterDraft(dir string) error {
 	}
 	cwd := before.Workspace.Cwd
 	if err := d.Mount(boundary.Beneath(before.Options.Dirs)); err != nil {
+		if missing := sandbox.Probe().Missing; missing != nil {
+			return missing
+		}
 		return fmt.Errorf("cannot mount draft %s: %w", d.ID, err)
 	}
 	// The draft's own links and repositories must not move the workspace elsewhere.

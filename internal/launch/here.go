@@ -9,6 +9,7 @@ import (
 	"toerail/internal/boundary"
 	"toerail/internal/guard"
 	"toerail/internal/settings"
+	"toerail/internal/standin"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
@@ -18,6 +19,15 @@ type Place struct {
 	Options   settings.Options
 	Workspace boundary.Workspace
 	Home      string // without links
+
+	tree *standin.Tree // in a run on macOS
+}
+
+func (p Place) treeDir() string {
+	if p.tree == nil {
+		return ""
+	}
+	return p.tree.Dir
 }
 
 // Here returns the place of this process.

@@ -24,6 +24,7 @@ import (
 	"toerail/internal/report"
 	"toerail/internal/sandbox"
 	"toerail/internal/settings"
+	"toerail/internal/standin"
 	"toerail/internal/verdict"
 )
 
@@ -44,7 +45,10 @@ type Options struct {
 }
 
 // Run runs a command inside the boundary, and returns its exit code.
-func Run(o Options) (int, error) {
+func Run(o Options) (code int, err error) {
+	if err := o.Supported(); err != nil {
+		return sandbox.ExitSetup, err
+	}
 	if o.Draft && !inDraft {
 		return runDraft(o)
 	}
@@ -55,11 +59,17 @@ func Run(o Options) (int, error) {
 	if err != nil {
 		return sandbox.ExitSetup, err
 	}
+	if boundary.OnMac() {
+		if here.tree, err = standin.New(here.Options.Env); err != nil {
+			return sandbox.ExitSetup, err
+		}
+		defer func() { err = errors.Join(err, here.tree.Remove()) }()
+	}
 	start, err := prepareAgent(o.Argv, here, policy)
 	if err != nil {
 		return sandbox.ExitSetup, err
 	}
-	code := sandbox.ExitSetup
+	code = sandbox.ExitSetup
 	refused := newLedger(o, here)
 	build := newJob
 	if o.VM {
@@ -113,7 +123,7 @@ func prepareAgent(argv []string, here Place, policy *settings.Policy) (agent.Lau
 		return agent.Launch{}, fmt.Errorf("cannot find toerail's own program, for the hook: %w", err)
 	}
 	start, err := known.Prepare(agent.Run{
-		Argv: argv, Binary: binary, Env: here.Options.Env, Dirs: here.Options.Dirs,
+		Argv: argv, Binary: binary, Tree: here.treeDir(), Env: here.Options.Env, Dirs: here.Options.Dirs,
 		Workspace: here.Workspace.Root, Cwd: here.Workspace.Cwd, Policy: policy, Private: private,
 	})
 	start.Needs.Shares = append(start.Needs.Shares, boundary.Share{Source: binary, Target: agent.InsideBinary})
@@ -127,6 +137,7 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, 
 		_ = os.MkdirAll(dir, 0o700)
 	}
 	host := boundary.Observe(here.Options.Dirs, here.Options.Env)
+	host.Tree = here.treeDir()
 	host.Sockets = sandbox.HostSockets(policy.Sandbox.AllUnixSockets)
 	needs, err := withGuard(allNeeds(o, start.Needs), here, policy)
 	if err != nil {
@@ -145,6 +156,12 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, 
 	if err != nil {
 		return sandbox.Job{}, err
 	}
+	refused.request, refused.plan = request, plan
+	if here.tree != nil {
+		if plan, err = here.tree.Place(request, plan); err != nil {
+			return sandbox.Job{}, err
+		}
+	}
 	published, err := listen(o.Publish)
 	if err != nil {
 		return sandbox.Job{}, err
@@ -152,12 +169,11 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, 
 	for _, notice := range slices.Concat(policy.Notices, start.Notices, plan.Notices) {
 		notify(notice)
 	}
-	refused.request, refused.plan = request, plan
 	if o.Debug {
 		describe(plan, network)
 	}
 	return sandbox.Job{
-		Plan: plan, Argv: start.Argv, Cwd: here.Workspace.Cwd,
+		Plan: plan, Argv: start.Argv, Cwd: here.Workspace.Cwd, Rules: policy.Sandbox,
 		Network: config.Network, Proxy: proxy.New(config), Published: published,
 		Inbox:    (&hook.Inbox{Dirs: dirs, Project: here.Workspace.Root, Explain: refused.answer, Called: sync.OnceFunc(refused.firstCall)}).Serve,
 		Layers:   filepath.Join(here.Workspace.CacheDir(host.Dirs), "layers"),
@@ -172,6 +188,9 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, 
 func allNeeds(o Options, needs boundary.Needs) boundary.Needs {
 	needs.KeepEnv = slices.Concat(needs.KeepEnv, o.AllowEnv)
 	needs.SetEnv = slices.Concat(proxy.Env(), needs.SetEnv)
+	if boundary.OnMac() { // where only the proxy looks names up
+		return needs
+	}
 	files := proxy.Files()
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		needs.Files = append(needs.Files, boundary.File{Path: path, Content: files[path]})

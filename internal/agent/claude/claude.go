@@ -30,6 +30,8 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if err != nil {
 		return agent.Launch{}, err
 	}
+	keychain := readKeychain(r)
+	state.lendKey(keychain.apiKey)
 	user, managed := readScope(r, filepath.Join(dir, "settings.json")), managedScopes(r)
 
 	needs := providerNeeds(r, slices.Concat([]scope{user, line.settings}, managed))
@@ -51,12 +53,12 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if err != nil {
 		return agent.Launch{}, err
 	}
-	login, errLogin := credentials(r, f)
+	login, errLogin := credentials(r, f, keychain)
 	history, errHistory := transcripts(r, f)
 	if err := errors.Join(errLogin, errHistory, fill(r, f, user, state)); err != nil {
 		return agent.Launch{}, fmt.Errorf("preparing Claude Code's folder: %w", err)
 	}
-	return f.Launch(agent.Launch{Argv: line.argv, Needs: needs, Notices: managedNotices(managed)},
+	return f.Launch(agent.Launch{Argv: line.argv, Needs: needs, Notices: append(managedNotices(managed), keychain.notices...)},
 		login, state.account(), state.answers(r, line.headless), history, prompts{r})
 }
 

@@ -27,7 +27,7 @@ func hookSettings(r agent.Run, trusted, managed []scope) (agent.Object, []bounda
 	for _, path := range r.ProjectFiles(".claude/settings*.json") {
 		others = append(others, readScope(r, path).Object)
 	}
-	in, binary := Installer(), agent.InsideBinary
+	in, binary := Installer(), r.HookBinary()
 	shares := r.ShowInstalled(in, users...)
 	if len(shares) > 0 {
 		binary = shares[0].Target

@@ -17,6 +17,7 @@ import (
 const (
 	stateName       = ".claude.json"
 	credentialsName = ".credentials.json"
+	apiKeyName      = "primaryApiKey"
 	onboarded       = "hasCompletedOnboarding"
 	trusted         = "hasTrustDialogAccepted"
 )
@@ -27,6 +28,14 @@ type stateFile struct {
 	inside agent.Object // less the other projects
 
 	skipsOnboarding bool
+	keyLent         bool
+}
+
+// lendKey gives the inside a key from the keychain, which must not end up in the user's file.
+func (s *stateFile) lendKey(key string) {
+	if s.keyLent = key != ""; s.keyLent {
+		s.inside[apiKeyName] = agent.Quote(key)
+	}
 }
 
 // skipOnboarding is for runs that cannot reach Anthropic, where its first step would exit.
@@ -82,9 +91,12 @@ func (s stateFile) servers() []byte {
 
 func (s stateFile) account() agent.Login {
 	return agent.Login{Name: stateName, Outside: s.path, Pick: func(o agent.Object) agent.Object {
-		picked := o.Pick("primaryApiKey", onboarded, "oauthAccount.accountUuid", "oauthAccount.emailAddress",
+		picked := o.Pick(apiKeyName, onboarded, "oauthAccount.accountUuid", "oauthAccount.emailAddress",
 			"oauthAccount.displayName", "oauthAccount.organizationUuid", "oauthAccount.organizationName",
 			"oauthAccount.organizationRole", "oauthAccount.workspaceRole", "oauthAccount.billingType")
+		if s.keyLent {
+			delete(picked, apiKeyName)
+		}
 		if s.skipsOnboarding {
 			delete(picked, onboarded)
 		}
@@ -107,9 +119,12 @@ func (s stateFile) answers(r agent.Run, headless bool) agent.Answers {
 
 // credentials carries the subscription's login, and those of the MCP servers
 // that the policy lets the run reach. Where a token is sent never comes back out.
-func credentials(r agent.Run, f *agent.Folder) (agent.Login, error) {
+func credentials(r agent.Run, f *agent.Folder, keychain keychainLogin) (agent.Login, error) {
 	path := filepath.Join(r.Dir("CLAUDE_SECURESTORAGE_CONFIG_DIR", f.Outside), credentialsName)
 	content, _ := r.ReadNamed(path) // the carrier reports a bad file
+	if keychain.item != nil {
+		content = keychain.content
+	}
 	stored, _ := agent.ParseObject(content)
 	servers := stored.Object("mcpOAuth")
 	for name := range servers {
@@ -117,7 +132,7 @@ func credentials(r agent.Run, f *agent.Folder) (agent.Login, error) {
 			delete(servers, name)
 		}
 	}
-	login := agent.Login{Name: credentialsName, Outside: path, Pick: func(o agent.Object) agent.Object {
+	login := agent.Login{Name: credentialsName, Outside: path, Keychain: keychain.item, Pick: func(o agent.Object) agent.Object {
 		picked := o.Pick("claudeAiOauth.accessToken", "claudeAiOauth.refreshToken", "claudeAiOauth.expiresAt",
 			"claudeAiOauth.refreshTokenExpiresAt", "claudeAiOauth.scopes", "claudeAiOauth.subscriptionType",
 			"claudeAiOauth.rateLimitTier", "claudeAiOauth.clientId")

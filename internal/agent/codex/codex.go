@@ -33,7 +33,10 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if err != nil {
 		return l, err
 	}
-	l.Argv = slices.Insert(argv(r, conf, home), 1, hook...)
+	l.Argv = slices.Insert(argv(r, conf, f.Inside()), 1, hook...)
+	if r.Tree != "" { // so that it knows hooks.json by the approved name
+		l.Needs.SetEnv = append(l.Needs.SetEnv, "CODEX_HOME="+f.Inside())
+	}
 	l.Needs.DropEnv = []string{"CODEX_SQLITE_HOME"}
 	for _, path := range append(conf.files(home, r.Dirs.Home), filepath.Join(r.Dirs.Home, ".agents", "skills")) {
 		l.Needs.Shares = append(l.Needs.Shares, r.ShowLinked(path)...)

@@ -21,14 +21,14 @@ func addHook(r agent.Run, f *agent.Folder, l *agent.Launch) ([]string, error) {
 		return nil, agent.SkipsHook("--disable hooks")
 	}
 	in := Installer()
-	entry := in.Entry(agent.InsideBinary)
+	entry := in.Entry(r.HookBinary())
 	at, err := r.CoverHooks(in, f, l)
 	if err != nil {
 		return nil, err
 	}
-	resolved, _ := filepath.EvalSymlinks(f.Outside) // if it exists, Codex may know it by that name
+	resolved, _ := filepath.EvalSymlinks(f.Inside()) // if it exists, Codex may know it by that name
 	var states []string
-	for _, dir := range slices.Compact([]string{f.Outside, resolved}) {
+	for _, dir := range slices.Compact([]string{f.Inside(), resolved}) {
 		for i, event := range []string{"post_tool_use", beforeEvent} {
 			if key := agent.Quote(fmt.Sprintf("%s:%s:%d:0", filepath.Join(dir, in.File), event, at[i])); dir != "" {
 				states = append(states, fmt.Sprintf(`%s={enabled=true,trusted_hash="sha256:%x"}`, key, approvalHash(event, entry)))

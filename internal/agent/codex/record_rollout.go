@@ -187,7 +187,7 @@ func (ro *rollout) executed(id string, item agent.Object) string {
 // commandOf takes a command out of the shell that Codex wraps it in.
 func commandOf(command jsontext.Value) jsontext.Value {
 	var argv []string
-	if agent.Decode(command, &argv) == nil && len(argv) == 3 && strings.HasSuffix(argv[0], "sh") && (argv[1] == "-lc" || argv[1] == "-c") {
+	if agent.Decode(command, &argv) == nil && len(argv) == 3 && strings.HasSuffix(argv[0], "sh") && !strings.HasSuffix(argv[0], "pwsh") && (argv[1] == "-lc" || argv[1] == "-c") {
 		command = agent.Quote(argv[2])
 	}
 	if command == nil {

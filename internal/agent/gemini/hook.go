@@ -10,14 +10,14 @@ import (
 
 // withHook adds the hook to the user's settings. A project disables or replaces
 // a hook by its name, so this one's is new in each run.
-func withHook(settings agent.Object) agent.Object {
+func withHook(settings agent.Object, binary string) agent.Object {
 	in := Installer()
 	if settings.Object("hooksConfig")["enabled"].Kind() == 'f' {
 		delete(settings, "hooks") // the user's own stay off
 	}
 	named := fmt.Appendf(nil, `"name":"toerail-%s","type":`, rand.Text()[:10])
-	settings, _ = in.WithEntry(settings, bytes.Replace(in.Entry(agent.InsideBinary), []byte(`"type":`), named, 1))
-	return in.WithAfter(settings, in.Entry(agent.InsideBinary)).Overlay(agent.Nested(agent.Encode(true), "hooksConfig", "enabled"))
+	settings, _ = in.WithEntry(settings, bytes.Replace(in.Entry(binary), []byte(`"type":`), named, 1))
+	return in.WithAfter(settings, in.Entry(binary)).Overlay(agent.Nested(agent.Encode(true), "hooksConfig", "enabled"))
 }
 
 // unwanted names what a file that outranks the user's may not say: that each

@@ -49,7 +49,7 @@ func readSettings(r agent.Run, dir string) (config, error) {
 			c.trusted = c.trusted.Overlay(layer)
 		}
 	}
-	c.inside = withHook(c.inside).Overlay(agent.Nested(agent.Encode(false), "security", "toolSandboxing"))
+	c.inside = withHook(c.inside, r.HookBinary()).Overlay(agent.Nested(agent.Encode(false), "security", "toolSandboxing"))
 	for _, path := range []string{system, filepath.Join(r.Cwd, ".gemini", settingsName)} {
 		cover, err := r.Without(path, unwanted)
 		if err != nil {

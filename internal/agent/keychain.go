@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// Security is Apple's program for the keychain. Going through it leaves an
+// item's access list as the agent made it, so macOS asks nothing.
+const Security = "/usr/bin/security"
+
+const (
+	keychainDeadline = time.Minute // a locked keychain asks for its password
+	keychainLine     = 4000        // security cuts a longer command in two
+	keychainMissing  = 44          // its exit code
+)
+
+// KeychainItem is one password in the user's keychain, which the inside never reaches.
+type KeychainItem struct {
+	Program          string // Security
+	Service, Account string
+}
+
+// Read returns the password, or nil if there is no such item.
+func (k KeychainItem) Read() ([]byte, error) {
+	out, err := k.run("", "find-generic-password", "-a", k.Account, "-s", k.Service, "-w")
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == keychainMissing {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	out = bytes.TrimSpace(out)
+	if decoded, err := hex.DecodeString(string(out)); err == nil { // how it prints what is not plain ASCII
+		return decoded, nil
+	}
+	return out, nil
+}
+
+// Write replaces the password. Only one too long for standard input goes in an
+// argument, as a refreshed token that is not saved logs the user out.
+func (k KeychainItem) Write(password []byte) error {
+	encoded := hex.EncodeToString(password)
+	line := fmt.Sprintf("add-generic-password -U -a %q -s %q -X %s\n", k.Account, k.Service, encoded)
+	args := []string{"-i"}
+	if len(line) > keychainLine {
+		line, args = "", []string{"add-generic-password", "-U", "-a", k.Account, "-s", k.Service, "-X", encoded}
+	}
+	_, err := k.run(line, args...)
+	return err
+}
+
+// run keeps the program's own messages out of its error: they may quote the password.
+func (k KeychainItem) run(input string, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), keychainDeadline)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, k.Program, args...) //nolint:gosec // Apple's own, with no shell
+	cmd.Stdin = strings.NewReader(input)
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("the keychain's item %q: %w", k.Service, err)
+	}
+	return out, nil
+}
