@@ -334,7 +334,7 @@ func (r *psRun) invoke(words []psWord, input []string) []string {
 	c.Stdin = strings.Join(input, "\n")
 	r.add(Effect{Kind: Statement, Call: c, Target: cmp.Or(cmdlet, psProgramName(base))})
 	switch {
-	case name == "export" || words[0].bare && strings.Contains(words[0].parts[0].text, "="): // Bash, and no command here
+	case name == "export" || words[0].bare && strings.Contains(words[0].raw, "="): // Bash, and no command here
 		return nil
 	case cmdlet == "remove-item" && r.ps.either && args.on("rf") && !args.on("recurse"): // only Bash would run it
 		return nil
