@@ -5,8 +5,6 @@
   language: golang
   pass_filenames: false
   always_run: true
-  stages: [pre-commit, pre-merge-commit, pre-push, manual]
-  minimum_pre_commit_version: 3.2.0
 
 - id: toerail-check-system
   name: toerail check
@@ -15,5 +13,3 @@
   language: system
   pass_filenames: false
   always_run: true
-  stages: [pre-commit, pre-merge-commit, pre-push, manual]
-  minimum_pre_commit_version: 3.2.0

@@ -41,7 +41,7 @@ runs:
         GOFLAGS: -buildvcs=false
         GOOS: ""
         GOARCH: ""
-      run: go build -C "$GITHUB_ACTION_PATH" -trimpath -o "$RUNNER_TEMP/toerail-bin/" ./cmd/toerail
+      run: go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/toerail-bin/" ./cmd/toerail
 
     - id: check
       name: Check the repository
