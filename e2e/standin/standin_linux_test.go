@@ -30,7 +30,7 @@ esac
 func TestMain(m *testing.M) {
 	testbed.Main(m,
 		testbed.Patch{File: "internal/boundary/mac.go", After: `runtime.GOOS == "darwin"`, Insert: " || true"},
-		testbed.Patch{File: "internal/boundary/flat.go", After: "\tf.layReal()\n", Insert: `f.flat.put(Step{Kind: System, Path: "/proc"}); f.plan.Late = Late{}` + "\n"},
+		testbed.Patch{File: "internal/boundary/flat.go", After: "\tf.layReal()\n", Insert: `f.flat.put(Step{Kind: System, Path: "/proc"})` + "\n"},
 		// Linux's sandbox makes the inbox only in a folder of its own, so the run folder's files are shown one by one.
 		testbed.Patch{File: "internal/boundary/flat.go", After: "path := join(m.Root, m.Name)\n", Insert: `
 			if m.Root == f.Host.Tree && m.Name == TreeRun { f.flat.put(Step{Kind: Hide, Path: path}) }
