@@ -41,6 +41,9 @@ func runCommand() *cobra.Command {
 			if o.Argv = args; len(args) == 0 {
 				o.Argv = []string{shell(), "-c", script}
 			}
+			if err := o.Supported(); err != nil {
+				return &exit{sandbox.ExitSetup, err}
+			}
 			if err := verify.Prove(); err != nil {
 				return &exit{sandbox.ExitSetup, err}
 			}

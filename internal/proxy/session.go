@@ -101,14 +101,15 @@ func (s *session) end(err error) {
 		err = nil
 	}
 	status := "502 Bad Gateway"
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
+	switch refusal, refused := errors.AsType[*Refusal](err); {
+	case refused:
 		s.config.Refused(*refusal)
 		status = "403 Forbidden"
-	} else if errors.Is(err, errNoLogin) {
+	case errors.Is(err, errNoLogin):
 		status = "407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm=\"toerail\""
-	} else if errors.Is(err, errMalformed) {
+	case errors.Is(err, errMalformed):
 		status = "400 Bad Request"
-	} else if s.tunnel != nil {
+	case s.tunnel != nil:
 		s.tunnel.close(err != nil)
 		return
 	}

@@ -28,7 +28,7 @@ type Options struct {
 	Certificates bool // trustd may be asked, which fetches what a certificate names
 }
 
-// A Profile's Text holds nothing that a user or a repository chose. All of
+// A Profile has in its Text nothing that a user or a repository chose. All of
 // that is in Values, which the text names as (param "P0") and so on.
 type Profile struct {
 	Text   string
