@@ -9,7 +9,7 @@ import (
 // version reports what Go stamped from git: a tag, or else the commit and its
 // time, with +dirty if files had changed. No build flag can set it to another.
 func version(info *debug.BuildInfo, ok bool) string {
-	name := "unknown, built outside a git checkout"
+	name := "unknown, built without a stamp from git"
 	if ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		name = info.Main.Version
 	}
