@@ -138,7 +138,7 @@ func (j *judgement) fileClobbered(e effect.Effect) *objection {
 
 func (j *judgement) fileHomeLoss(e effect.Effect) *objection {
 	t, ok := j.fileRemoved(e)
-	if !ok && e.Kind == effect.Replace && j.tool.Kind == effect.Shell {
+	if !ok && e.Kind == effect.Replace && (j.tool.Kind == effect.Shell || j.tool.Kind == effect.PowerShell) {
 		return j.fileClobbered(e)
 	}
 	if !ok || t.area != areaHome && t.area != areaOther {

@@ -21,7 +21,7 @@ func TestWindowsSpellings(t *testing.T) {
 		"/d":                       {"D:", `d:\`},
 		"/c/Users/Me/Temp/x":       {"/tmp/x"},
 		"/UNC/nas/Home/me/x":       {`\\NAS\home\me\x`, `\\?\UNC\nas\Home\me\x`},
-		"/net/other/share":         {`\\other\share`, "//other/share", "/UNC/other/share", `\\nas\..\other\share`},
+		"/net/far/share":         {`\\far\share`, "//far/share", "/UNC/far/share", `\\nas\..\far\share`},
 		"/dev/null":                {"NUL", `sub\nul`, `\\.\NUL`, "/dev/null"},
 		"/dev/disk/PhysicalDrive0": {`\\.\PhysicalDrive0`},
 		"/usr/bin/env":             {"/usr/bin/env"},
@@ -35,7 +35,7 @@ func TestWindowsSpellings(t *testing.T) {
 }
 
 func TestToWindows(t *testing.T) {
-	for name, want := range map[string]string{"/c": `C:\`, "/d/a b/c": `D:\a b\c`, "/UNC/nas/x": `\\nas\x`, "/net/other/x": `\net\other\x`, `C:\a`: `C:\a`} {
+	for name, want := range map[string]string{"/c": `C:\`, "/d/a b/c": `D:\a b\c`, "/UNC/nas/x": `\\nas\x`, "/net/far/x": `\net\far\x`, `C:\a`: `C:\a`} {
 		if got := toWindows(name); got != want {
 			t.Errorf("%s is %s, want %s", name, got, want)
 		}
