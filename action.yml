@@ -61,7 +61,7 @@ runs:
         token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$token"
         code=0
-        "$RUNNER_TEMP/toerail-bin/toerail" check --fail-on="$FAIL_ON" --sarif="$sarif" -- "$CHECK_PATH" 2>&1 || code=$?
+        "$RUNNER_TEMP/toerail-bin/toerail" check --skip-git-dir --fail-on="$FAIL_ON" --sarif="$sarif" -- "$CHECK_PATH" 2>&1 || code=$?
         echo "::$token::"
         echo "exit-code=$code" >> "$GITHUB_OUTPUT"
         [[ -s $sarif ]] || exit 2

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toerail/internal/check"
+	"toerail/internal/pattern"
 	"toerail/internal/realpath"
 	"toerail/internal/report"
 	"toerail/internal/safefile"
@@ -23,7 +24,7 @@ import (
 type checkFlags struct {
 	format                         report.Format
 	failOn, sarif                  string
-	fix, yes                       bool
+	fix, yes, skipGitDir           bool
 	accept, unaccept, reason, file string
 }
 
@@ -54,6 +55,7 @@ func checkCommand() *cobra.Command {
 	flags.TextVar(&o.format, "format", report.Text, "the output's `format`: text, json or sarif")
 	flags.StringVar(&o.failOn, "fail-on", "medium", "the lowest `severity` that exits 1: info, low, medium, high, critical or never")
 	flags.StringVar(&o.sarif, "sarif", "", "also write the findings to this `file`, as SARIF")
+	flags.BoolVar(&o.skipGitDir, "skip-git-dir", false, "leave out this clone's own git hooks and configuration, which no commit carries")
 	flags.BoolVar(&o.fix, "fix", false, "show the mechanical repairs, and make them on confirmation")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "repair without asking")
 	flags.StringVar(&o.accept, "accept", "", "stop reporting the findings of this `id`")
@@ -119,6 +121,13 @@ func (o checkFlags) judge(cmd *cobra.Command, options settings.Options, args []s
 			return err
 		}
 		result = look()
+	}
+	if o.skipGitDir {
+		result.Findings = slices.DeleteFunc(result.Findings, func(f report.Finding) bool {
+			// A linked work tree's git folder is elsewhere.
+			own := pattern.Within(f.File, filepath.Join(result.Root, ".git")) || !pattern.Within(f.File, result.Root)
+			return own && strings.HasPrefix(f.ID, "repo.git")
+		})
 	}
 	if err := result.Write(cmd.OutOrStdout(), o.format, report.Colour(cmd.OutOrStdout())); err != nil {
 		return err

@@ -176,9 +176,10 @@ func (h handler) timeout(name string) time.Duration {
 
 func (h handler) closer(in agent.Installer, entry jsontext.Value) (string, func(*jsonedit.Doc) error) {
 	var key, value string
-	switch exits := strings.HasSuffix(strings.Join(strings.Fields(h.Command), ""), "||exit2"); {
+	command := strings.Join(strings.Fields(h.Command), "")
+	switch exits := strings.HasSuffix(command, "||exit2") || strings.HasSuffix(command, "{exit2}"); {
 	case in.Name == "codex" && !exits:
-		return "`|| exit 2` after its command", nil
+		return "`" + strings.TrimSpace(agent.FailClosed()) + "` after its command", nil
 	case in.Name == claudeName && h.OnFailure != "block" && !exits:
 		key, value = "onFailure", `"block"`
 	case in.Name == "cursor" && !h.FailClosed:
