@@ -19,9 +19,9 @@ import (
 	"toerail/internal/xdg"
 )
 
-// newHook returns a hook in an empty home, whose guard answers with the level
+// testHook returns a hook in an empty home, whose guard answers with the level
 // that a command names.
-func newHook(t *testing.T, name string) (*hook, xdg.Dirs) {
+func testHook(t *testing.T, name string) (*hook, xdg.Dirs) {
 	t.Helper()
 	if Inside() {
 		t.Skip("inside a boundary the hook goes by that run's policy and journal")
@@ -78,7 +78,7 @@ func TestReplies(t *testing.T) {
 		{"claude", "cursor", "{}\n", "agent_message", `"permission":"deny"`, `"permission":"deny"`},
 	} {
 		t.Run(c.sender+" to "+c.hook, func(t *testing.T) {
-			h, dirs := newHook(t, c.hook)
+			h, dirs := testHook(t, c.hook)
 			answer := func(level string) string { return h.answer(payload(c.sender, dirs.Home, level)) }
 			if got := answer("pass"); got != c.pass {
 				t.Errorf("a pass printed %q", got)
@@ -97,20 +97,20 @@ func TestWhatCannotBeJudgedAsks(t *testing.T) {
 		`{"tool_name":"Bash","tool_input":{"command":"pass","command":"deny"}}`,
 		`{"tool_name":"Bash","tool_input":{"command":"pass"}}` + strings.Repeat(" ", maxPayload),
 	} {
-		h, _ := newHook(t, "claude")
+		h, _ := testHook(t, "claude")
 		wantParts(t, h.answer(strings.NewReader(input)), `"ask"`, ruleInput)
 	}
 
-	h, dirs := newHook(t, "codex")
+	h, dirs := testHook(t, "codex")
 	wantParts(t, h.answer(payload("codex", dirs.Home, "no level, so a panic")), `"deny"`, ruleFailure)
 
-	h, _ = newHook(t, "claude")
+	h, _ = testHook(t, "claude")
 	h.deadline = time.Millisecond
 	silent, end := io.Pipe()
 	t.Cleanup(func() { _ = end.Close() })
 	wantParts(t, h.answer(silent), `"ask"`, ruleDeadline)
 
-	h, dirs = newHook(t, "claude")
+	h, dirs = testHook(t, "claude")
 	_ = os.MkdirAll(dirs.OwnConfig(), 0o700)
 	_ = os.WriteFile(filepath.Join(dirs.OwnConfig(), "policy.json"), []byte("{"), 0o600)
 	wantParts(t, h.answer(payload("claude", dirs.Home, "pass")), `"ask"`, rulePolicy, "policy.json", "!--once")
@@ -118,7 +118,7 @@ func TestWhatCannotBeJudgedAsks(t *testing.T) {
 }
 
 func TestBrokenJournalChangesNoVerdict(t *testing.T) {
-	h, dirs := newHook(t, "codex")
+	h, dirs := testHook(t, "codex")
 	_ = os.WriteFile(filepath.Join(dirs.Home, ".local"), nil, 0o600)
 	if got := h.answer(payload("codex", dirs.Home, "pass")); got != "" {
 		t.Errorf("a pass printed %q", got)
