@@ -31,7 +31,7 @@ func TestRulesHoldForEveryAgent(t *testing.T) {
 		"claude": {"mcp__db__", "WebFetch", "Write"}, "codex": {"mcp__db__"}, "gemini": {"mcp_db_", "web_fetch", "write_file"},
 		"copilot": {"db-", "web_fetch", "create"}, "cursor": {"MCP:", "WebFetch", "Write"}, "opencode": {"db_", "webfetch", "write"},
 	} {
-		h, _ := newHook(t, name)
+		h, _ := testHook(t, name)
 		h.judge = (*place).judge
 		wantParts(t, h.answer(payload(name, dir, "cat pla?.txt")), "deny", "[Read(plan.txt), ", "settings.json:2]")
 		wantParts(t, h.answer(payload(name, dir, "ls")), "!toerail")
@@ -51,7 +51,7 @@ func TestRulesHoldForEveryAgent(t *testing.T) {
 			wantParts(t, call(tools[2], `{"path":"a","file_path":"a"}`), "[Write, ")
 		}
 	}
-	h, _ := newHook(t, "claude")
+	h, _ := testHook(t, "claude")
 	h.judge = (*place).judge
 	wantParts(t, h.answer(payload("cursor", dir, "git push")), "!toerail")
 }
