@@ -26,9 +26,10 @@ func TestPowerShellFindsCommands(t *testing.T) {
 	} {
 		var names []string
 		for _, e := range analyzePowerShell(text).Effects {
-			if e.Kind == Statement {
+			switch e.Kind {
+			case Statement:
 				names = append(names, e.Call.Args[0])
-			} else if e.Kind == Unread {
+			case Unread:
 				t.Errorf("%q is taken for broken", text)
 			}
 		}

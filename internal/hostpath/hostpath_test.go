@@ -21,7 +21,7 @@ func TestWindowsSpellings(t *testing.T) {
 		"/d":                       {"D:", `d:\`},
 		"/c/Users/Me/Temp/x":       {"/tmp/x"},
 		"/UNC/nas/Home/me/x":       {`\\NAS\home\me\x`, `\\?\UNC\nas\Home\me\x`},
-		"/net/far/share":         {`\\far\share`, "//far/share", "/UNC/far/share", `\\nas\..\far\share`},
+		"/net/far/share":           {`\\far\share`, "//far/share", "/UNC/far/share", `\\nas\..\far\share`},
 		"/dev/null":                {"NUL", `sub\nul`, `\\.\NUL`, "/dev/null"},
 		"/dev/disk/PhysicalDrive0": {`\\.\PhysicalDrive0`},
 		"/usr/bin/env":             {"/usr/bin/env"},
