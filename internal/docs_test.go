@@ -1,10 +1,12 @@
 package internal
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -37,6 +39,33 @@ func TestThreatModelNamesRealTests(t *testing.T) {
 	for _, name := range named {
 		if !strings.Contains(known.String(), "func "+name[1]+"(") {
 			t.Errorf("there is no %s", name[1])
+		}
+	}
+}
+
+// anchor is a heading as a link to it spells it.
+func anchor(heading string) string {
+	return strings.ReplaceAll(regexp.MustCompile(`[^\w\- ]`).ReplaceAllString(strings.ToLower(heading), ""), " ", "-")
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob("../docs/*.md")
+	readme, _ := os.ReadFile("../README.md")
+	for _, page := range append(pages, "../README.md") {
+		if name := strings.TrimPrefix(filepath.ToSlash(page), "../"); name != "README.md" && !strings.Contains(string(readme), "("+name+")") {
+			t.Errorf("the README does not list %s", name)
+		}
+		text, _ := os.ReadFile(page)
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(string(text), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+			content, _ := os.ReadFile(target)
+			headings := regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(string(content), -1)
+			if link[2] != "" && !slices.ContainsFunc(headings, func(h []string) bool { return anchor(h[1]) == link[2] }) {
+				t.Errorf("%s: %s has no heading #%s", page, target, link[2])
+			}
 		}
 	}
 }

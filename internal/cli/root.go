@@ -29,12 +29,13 @@ func Root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "toerail",
 		Short:         "Let a coding agent work unattended",
-		Example:       "  toerail run -- claude",
+		Example:       "  toerail verify\n  toerail run -- claude\n  toerail run --draft -- claude\n  toerail init",
 		Version:       version(debug.ReadBuildInfo()),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), hookCommand(), initCommand(), checkCommand(), verifyCommand(), auditCommand(), trustCommand(), logCommand(), explainCommand(), allowCommand(), draftCommand())
+	addCompletion(root)
 	return root
 }
 

@@ -36,7 +36,6 @@ func write(folder string) error {
 	}
 	root := cli.Root()
 	root.DisableAutoGenTag = true
-	root.InitDefaultCompletionCmd()
 	root.InitDefaultVersionFlag()
 	return errors.Join(
 		root.GenBashCompletionFileV2(filepath.Join(completions, "toerail.bash"), true),
