@@ -1,0 +1,45 @@
+package pattern
+
+import "strings"
+
+// Spellings returns a restriction's path with what its writer may have meant:
+// {a,b} as a choice, and [id] as a name. Choices use up a budget of bytes. If
+// what is left of it is negative, some are missing.
+func Spellings(text string, budget int) (texts []string, left int) {
+	texts = []string{text}
+	for i := 0; i < len(texts); i++ {
+		front, choices, tail := cutChoices(texts[i])
+		if choices == "" {
+			continue
+		}
+		for choice := range strings.SplitSeq(choices, ",") {
+			if budget -= len(text); budget < 0 {
+				return texts, budget
+			}
+			if spelled := front + choice + tail; spelled != "" {
+				texts = append(texts, spelled)
+			}
+		}
+	}
+	if strings.Contains(text, "[") && !strings.Contains(text, `\`) {
+		texts = append(texts, strings.ReplaceAll(text, "[", `\[`))
+	}
+	return texts, budget
+}
+
+// cutChoices splits text around the first innermost braces that hold a comma.
+func cutChoices(text string) (front, choices, tail string) {
+	open := -1
+	for i := range len(text) {
+		switch text[i] {
+		case '{':
+			open = i
+		case '}':
+			if open >= 0 && strings.Contains(text[open:i], ",") {
+				return text[:open], text[open+1 : i], text[i+1:]
+			}
+			open = -1
+		}
+	}
+	return text, "", ""
+}
