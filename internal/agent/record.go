@@ -1,25 +1,16 @@
 package agent
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"io"
-	"os"
-	"sync"
-	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"toerail/internal/effect"
-	"toerail/internal/safefile"
 	"toerail/internal/xdg"
 )
-
-// maxRow is the longest line that is read, far above an inline screenshot.
-const maxRow = 256 << 20
 
 // Source reads one agent's record of what it did.
 type Source struct {
@@ -51,27 +42,6 @@ type Record struct {
 	Head   []byte // the start of the file, as Claims saw it
 	Before int    // how many lines precede Data
 	More   bool   // the file goes on after Data
-}
-
-// OpenRecord opens a regular file, never waiting on a FIFO, and returns its head too.
-func OpenRecord(path string) (*os.File, []byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = safefile.ErrNotRegular
-	}
-	var head []byte
-	if err == nil {
-		head = make([]byte, min(info.Size(), 64<<10))
-		_, err = file.ReadAt(head, 0)
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, file.Close())
-	}
-	return file, bytes.TrimPrefix(head, []byte("\ufeff")), nil
 }
 
 // Outcome is how a past call ended.
@@ -126,29 +96,6 @@ type Sink interface {
 	Unread(line int, reason string)
 }
 
-var rowBuffers sync.Pool
-
-// Lines calls each with every line that is not blank, less a byte order mark
-// and the white space around it. The bytes are only good during the call.
-func (r Record) Lines(each func(line int, row []byte)) error {
-	buffer, ok := rowBuffers.Get().(*[1 << 20]byte)
-	if !ok {
-		buffer = new([1 << 20]byte)
-	}
-	defer rowBuffers.Put(buffer)
-	lines := bufio.NewScanner(r.Data)
-	lines.Buffer(buffer[:], maxRow)
-	for n := r.Before + 1; lines.Scan(); n++ {
-		if row := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))); len(row) > 0 {
-			each(n, row)
-		}
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return errors.New("it has a line of more than 256 MB")
-	}
-	return lines.Err()
-}
-
 // Decode reads a row of history, which may hold bad UTF-8 and repeated names.
 func Decode[T any](row []byte, into *T) error { return json.Unmarshal(row, into, lenient()) }
 
@@ -163,13 +110,18 @@ func Texts(sink Sink, like PastText, raw []byte) {
 
 // WantedTexts is Texts for JSON that the sink is known to want.
 func WantedTexts(sink Sink, like PastText, raw []byte) {
-	const short = 512
+	const short, longestSyntax = 512, 12
 	for name := []byte(nil); ; {
-		start := bytes.IndexByte(raw, '"')
-		if start < 0 {
+		gap, _, found := bytes.Cut(raw, []byte(`"`))
+		// A line that lost its start has its texts outside the quotes.
+		if len(gap) > longestSyntax && sink.Wants(gap) {
+			like.Text = string(gap)
+			sink.Text(like)
+		}
+		if !found {
 			return
 		}
-		isValue := bytes.Equal(bytes.TrimSpace(raw[:start]), []byte(":"))
+		start, isValue := len(gap), bytes.Equal(bytes.TrimSpace(gap), []byte(":"))
 		end := start + quotedLength(raw[start:])
 		quoted := raw[start:end]
 		raw = raw[end:]
@@ -216,7 +168,7 @@ func unquoteTorn(quoted []byte) string {
 // ReadLoose reads a file that is no transcript for its texts alone: JSON lines
 // are decoded, and other text goes in overlapping pieces.
 func ReadLoose(r Record, sink Sink, like PastText) error {
-	const piece, overlap = 256 << 10, 16 << 10
+	const piece = 256 << 10
 	var text []byte
 	first, last, fresh := 0, 0, false
 	flush := func() {
@@ -227,6 +179,10 @@ func ReadLoose(r Record, sink Sink, like PastText) error {
 		fresh = false
 	}
 	err := r.Lines(func(line int, row []byte) {
+		if line-last > Overlap { // blank lines are kept only to number the others
+			flush()
+			text = text[:0]
+		}
 		if bytes.HasPrefix(row, []byte(`{"`)) && bytes.HasSuffix(row, []byte("}")) {
 			like.Line = line
 			Texts(sink, like, row)
@@ -238,7 +194,7 @@ func ReadLoose(r Record, sink Sink, like PastText) error {
 		text = append(append(text, bytes.Repeat([]byte("\n"), line-last)...), row...)
 		if last, fresh = line, true; len(text) > piece {
 			flush()
-			_, tail, _ := bytes.Cut(text[len(text)-overlap:], []byte("\n"))
+			_, tail, _ := bytes.Cut(text[len(text)-Overlap:], []byte("\n"))
 			text, first = append(text[:0], tail...), line-bytes.Count(tail, []byte("\n"))
 		}
 	})

@@ -38,6 +38,9 @@ func ReadDatabase(path string, read func(Database) error) error {
 	for range 2 {
 		before := generation(path)
 		if err := readDatabase(path, read); generation(path) == before {
+			if errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB) {
+				err = fmt.Errorf("the database is damaged, or encrypted (%w)", err)
+			}
 			return err
 		}
 	}

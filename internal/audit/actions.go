@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/hex"
 	"slices"
@@ -77,25 +78,51 @@ func actionFix(f verdict.Finding, outcome agent.Outcome) string {
 	return "check that this was meant, and restore what was lost; toerail init has such calls judged before they run"
 }
 
-// actions lists one finding for each risky call.
+// repeat is what the calls of one finding share. Each command is a finding of its own.
+type repeat struct {
+	agent, session, project, path, rule string
+	outcome                             agent.Outcome
+}
+
+// actions lists the risky calls. A session's like uses of one file are one
+// finding, under the key of the first.
 func (s *scanner) actions() (findings []Finding) {
-	mask := s.result.secrets.mask
+	var risky []callKey
 	for key, call := range s.calls {
-		if len(call.verdict) == 0 {
-			continue
+		if call.first != nil {
+			risky = append(risky, key)
 		}
-		c := call.first
-		f := slices.MaxFunc(call.verdict, func(a, b verdict.Finding) int {
-			return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(actionSeverity(a, c), actionSeverity(b, c)))
-		})
-		findings = append(findings, Finding{
-			Finding: report.Finding{
-				ID: "action." + f.Rule, Severity: actionSeverity(f, c), File: c.File, Line: c.Line,
-				Message: mask(f.What), Fix: actionFix(f, c.Outcome),
-			},
-			Key: hex.EncodeToString(key[:]), Time: c.Time, Agent: c.Agent, Project: c.Project, Session: c.Session,
-			Rule: f.Rule, Call: clipWords(mask(labelOf(c.Tool)), 1000), Outcome: c.Outcome,
-		})
+	}
+	slices.SortFunc(risky, func(a, b callKey) int {
+		return cmp.Or(earlier(s.calls[a].first, s.calls[b].first), bytes.Compare(a[:], b[:]))
+	})
+	listed := map[repeat]int{}
+	for _, key := range risky {
+		c, f := s.calls[key].first, s.action(key)
+		if c.Tool.Command == "" && c.Tool.Path != "" && c.Session != "" {
+			like := repeat{c.Agent, c.Session, c.Project, c.Tool.Path, f.Rule + " " + f.Severity.String(), c.Outcome}
+			if i, again := listed[like]; again {
+				findings[i].Repeats++
+				continue
+			}
+			listed[like] = len(findings)
+		}
+		findings = append(findings, f)
 	}
 	return findings
+}
+
+func (s *scanner) action(key callKey) Finding {
+	c, mask := s.calls[key].first, s.result.secrets.mask
+	f := slices.MaxFunc(s.calls[key].verdict, func(a, b verdict.Finding) int {
+		return cmp.Or(cmp.Compare(a.Level, b.Level), cmp.Compare(actionSeverity(a, c), actionSeverity(b, c)))
+	})
+	return Finding{
+		Finding: report.Finding{
+			ID: "action." + f.Rule, Severity: actionSeverity(f, c), File: c.File, Line: c.Line,
+			Message: mask(f.What), Fix: actionFix(f, c.Outcome),
+		},
+		Key: hex.EncodeToString(key[:]), Time: c.Time, Agent: c.Agent, Project: c.Project, Session: c.Session,
+		Rule: f.Rule, Call: clipWords(mask(labelOf(c.Tool)), 1000), Outcome: c.Outcome,
+	}
 }

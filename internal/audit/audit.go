@@ -62,6 +62,7 @@ type Finding struct {
 	Rule    string        `json:"rule,omitzero"`    // the guard's
 	Call    string        `json:"call,omitzero"`    // the command, or the tool and its file
 	Outcome agent.Outcome `json:"outcome,omitzero"` // of an action
+	Repeats int           `json:"repeats,omitzero"` // how many more times the session did the like to that file
 
 	Provider string `json:"provider,omitzero"`
 	Origin   string `json:"origin,omitzero"` // the file or command that a secret came from

@@ -124,7 +124,7 @@ func (f *finder) walk(place Place, roots []root) {
 		for _, entry := range entries {
 			child := filepath.Join(path, entry.Name())
 			// A link could lead to the user's own files, which are no history and must never be scrubbed.
-			if entry.Type()&fs.ModeSymlink != 0 && !leadsToTranscripts(child) || entry.Name() == ".git" || entry.Name() == "node_modules" {
+			if entry.Type()&fs.ModeSymlink != 0 && !f.leadsToTranscripts(child) || entry.Name() == ".git" || entry.Name() == "node_modules" {
 				continue
 			}
 			visit(child)
@@ -138,10 +138,38 @@ func (f *finder) walk(place Place, roots []root) {
 	f.result.Files, f.result.Bytes = f.result.Files+place.Files, f.result.Bytes+place.Bytes
 }
 
-// leadsToTranscripts reports whether a link leads to JSON lines, or to a folder with some, as when a project was renamed.
-func leadsToTranscripts(link string) bool {
+// leadsToTranscripts reports whether a link leads to JSON lines, or to a folder of
+// transcripts, as when a project was renamed or old sessions went to another disk.
+func (f *finder) leadsToTranscripts(link string) bool {
+	const tries = 8
 	target := realpath.Resolver{}.Real(link)
-	return filepath.Ext(target) == ".jsonl" || filepath.Base(filepath.Dir(target)) == "projects" && len(agent.Entries(target, "*.jsonl")) > 0
+	if filepath.Ext(target) == ".jsonl" || strings.HasSuffix(target, ".jsonl.zst") {
+		return true
+	}
+	names := agent.Entries(target, "*.jsonl*", "*/*.jsonl*", "*/*/*.jsonl*")
+	return slices.ContainsFunc(names[:min(len(names), tries)], func(name string) bool {
+		path := filepath.Join(target, name)
+		head, err := headOf(path)
+		return err == nil && f.claimant(path, head) != nil
+	})
+}
+
+func headOf(path string) ([]byte, error) {
+	opened, err := agent.OpenRecord(path)
+	if err != nil {
+		return nil, err
+	}
+	return opened.Head, opened.Close()
+}
+
+// claimant returns the agent whose history a file is, or nil.
+func (f *finder) claimant(path string, head []byte) *agent.Source {
+	for i := range f.sources {
+		if f.sources[i].Claims(path, head) {
+			return &f.sources[i]
+		}
+	}
+	return nil
 }
 
 // recognise works out whose a file is, and reports whether it is to be read.
@@ -152,7 +180,7 @@ func (f *finder) recognise(file *historyFile, info fs.FileInfo, roots []root, gi
 	}
 	expected := named || file.source != nil || filepath.Ext(path) == ".jsonl"
 	switch {
-	case strings.HasSuffix(path, "-wal"), strings.HasSuffix(path, "-shm"), strings.HasSuffix(path, "-journal"):
+	case isDatabaseLog(path):
 		return false // read with their database
 	case file.source != nil && file.source.Skips != nil && file.source.Skips(path) && !named:
 		return false
@@ -162,25 +190,27 @@ func (f *finder) recognise(file *historyFile, info fs.FileInfo, roots []root, gi
 		}
 		return false
 	}
-	opened, head, err := agent.OpenRecord(path)
+	head, err := headOf(path)
 	if err != nil {
 		f.unread(path, err)
 		return false
 	}
-	_ = opened.Close()
 	if file.claimed = file.source != nil && file.source.Claims(path, head); file.claimed || !given {
 		return true
 	}
-	for i := range f.sources {
-		if f.sources[i].Claims(path, head) {
-			file.source, file.claimed = &f.sources[i], true
-			return true
-		}
+	if source := f.claimant(path, head); source != nil {
+		file.source, file.claimed = source, true
+		return true
 	}
 	if expected && file.source == nil && len(bytes.TrimSpace(head)) > 0 {
 		f.unread(path, errors.New("it is no known agent's history, so it was searched for secrets only"))
 	}
 	return expected || slices.Contains([]string{"tool-outputs", "tool-output", "shell_snapshots"}, filepath.Base(filepath.Dir(path)))
+}
+
+// isDatabaseLog tells the files that SQLite keeps beside a database.
+func isDatabaseLog(path string) bool {
+	return strings.HasSuffix(path, "-wal") || strings.HasSuffix(path, "-shm") || strings.HasSuffix(path, "-journal")
 }
 
 // agentName is whose the file is, or "".

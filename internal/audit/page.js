@@ -77,7 +77,7 @@ function details(f) {
 }
 
 function card(f) {
-  const tags = [f.outcome, f.new && "new", f.gone && "no longer in the history"].filter(Boolean);
+  const tags = [f.outcome, f.repeats && count(f.repeats + 1, "call"), f.new && "new", f.gone && "no longer in the history"].filter(Boolean);
   const title = f.provider && f.provider !== "unknown" ? f.provider : f.id.replace(/^\w+\./, "");
   const from = `, from ${f.origin}`;
   const note = (name, text) => text && element("p", "", element("span", "dim", `${name}: `), text);

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"toerail/internal/agent/all"
@@ -49,7 +50,7 @@ type Replay struct {
 	HostRefusals int `json:"hostRefusals"`
 	// OtherAgents counts the calls that Claude Code's modes and allow rules have no say in.
 	OtherAgents int `json:"otherAgents"`
-	// Unplaced counts the calls left out, as their folder is no path on this system.
+	// Unplaced counts the calls left out, as their folder is no path on this system, or is on a share.
 	Unplaced int `json:"unplaced"`
 
 	Causes      []Cause         `json:"rules"`
@@ -168,7 +169,7 @@ func (r *Replayer) Add(c Call) (ifRefused func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c.Project = filepath.Clean(cmp.Or(c.Project, c.Tool.Dir, r.here.Options.Cwd))
-	if !filepath.IsAbs(c.Project) {
+	if !filepath.IsAbs(c.Project) || slices.ContainsFunc([]string{c.Project, c.Tool.Dir, c.Tool.Path}, r.onOtherServer) {
 		r.result.Unplaced++
 		return nil
 	}
@@ -191,6 +192,13 @@ func (r *Replayer) Add(c Call) (ifRefused func()) {
 		return nil
 	}
 	return r.wishes.add(p, c, got)
+}
+
+// onOtherServer reports a path on a Windows share, unless toerail was started on
+// that share. Merely looking one up signs the user in to a server that a history named.
+func (r *Replayer) onOtherServer(path string) bool {
+	volume := filepath.VolumeName(path)
+	return len(volume) > len("C:") && !strings.EqualFold(volume, filepath.VolumeName(r.here.Options.Cwd))
 }
 
 // count files a call under its strictest answer, and under one cause of that.

@@ -94,13 +94,13 @@ type piece struct {
 func cut(file *historyFile, each func(piece)) error {
 	var p piece
 	if file.claimed && file.source.Split && file.size > 2*pieceSize {
-		opened, head, err := agent.OpenRecord(file.path)
+		opened, err := agent.OpenRecord(file.path)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = opened.Close() }()
 		buffer, lines := make([]byte, 256<<10), 0
-		for at := int64(0); bytes.HasPrefix(head, []byte("{")); { // not if it is compressed
+		for at := int64(0); opened.Packing == agent.Plain; {
 			n, err := opened.Read(buffer)
 			if errors.Is(err, io.EOF) {
 				break
@@ -133,12 +133,16 @@ func (s *scanner) read(file *historyFile, p piece) (err error) {
 			s.Progress(s.done, s.result.Bytes)
 		}
 	}()
-	opened, head, err := agent.OpenRecord(file.path)
+	opened, err := agent.OpenRecord(file.path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = opened.Close() }()
-	record := agent.Record{Path: file.path, Data: io.NewSectionReader(opened, p.offset, p.size), Head: head, Before: p.before, More: p.more}
+	record, err := opened.Record(p.offset, p.size)
+	if err != nil {
+		return err
+	}
+	record.Before, record.More = p.before, p.more
 	if file.claimed {
 		return file.source.Read(record, fileSink{s, file})
 	}

@@ -32,8 +32,7 @@ func resultRow(id, ended string) string {
 	return transcriptRow("user", fmt.Sprintf(`{"type":"tool_result","tool_use_id":%q,%s}`, id, ended))
 }
 
-// auditOf audits a home folder with these files in it.
-func auditOf(t *testing.T, o Options, files map[string]string) *Result {
+func homeWith(t *testing.T, files map[string]string) string {
 	t.Helper()
 	home := t.TempDir()
 	for name, content := range files {
@@ -45,6 +44,13 @@ func auditOf(t *testing.T, o Options, files map[string]string) *Result {
 			t.Fatal(err)
 		}
 	}
+	return home
+}
+
+// auditOf audits a home folder with these files in it.
+func auditOf(t *testing.T, o Options, files map[string]string) *Result {
+	t.Helper()
+	home := homeWith(t, files)
 	o.Dirs = homeDirs(home)
 	for i, path := range o.Paths {
 		o.Paths[i] = filepath.Join(home, path)

@@ -34,7 +34,8 @@ type ScrubFile struct {
 	Copies int
 	Left   string // why it stays as it is; empty if it is masked
 
-	seen fs.FileInfo
+	seen    fs.FileInfo
+	packing agent.Packing
 }
 
 // IsBackup reports whether an agent would write this file back into a project, on a rewind.
@@ -82,13 +83,16 @@ func (s *Scrub) search(f *ScrubFile) (err error) {
 	}
 	defer func() { _ = file.Close() }()
 	content := bufio.NewReader(file)
-	const sqliteMagic = "SQLite format 3\x00"
-	head, _ := content.Peek(len(sqliteMagic)) // a shorter file is no database
-	isDatabase := string(head) == sqliteMagic || slices.ContainsFunc([]string{"-wal", "-shm", "-journal"}, func(end string) bool {
-		return strings.HasSuffix(f.Path, end)
-	})
-	if f.Copies, err = s.masker.stream(f.Path, io.Discard, content); err == nil && f.Copies > 0 && isDatabase {
+	head, _ := content.Peek(len("SQLite format 3\x00")) // a shorter file is no database
+	isDatabase := agent.IsDatabase(head) || isDatabaseLog(f.Path)
+	f.packing = agent.PackingOf(head)
+	f.Copies, err = s.masker.file(*f, io.Discard, content)
+	switch {
+	case f.Copies == 0:
+	case isDatabase:
 		f.Left = "it is a database; delete the session in its agent"
+	case f.packing != agent.Plain && f.packing != agent.Zstd:
+		f.Left = "it is stored as " + string(f.packing) + "; save it as plain UTF-8 to have it masked"
 	}
 	return err
 }
@@ -129,38 +133,38 @@ func (s *Scrub) Apply() error {
 		if f.Left != "" {
 			continue
 		}
-		if err := safefile.Rewrite(f.Path, f.seen, func(w io.Writer, r io.Reader) error { return s.masker.rewrite(f.Path, w, r) }); err != nil {
+		if err := safefile.Rewrite(f.Path, f.seen, func(w io.Writer, r io.Reader) error { return s.masker.rewrite(f, w, r) }); err != nil {
 			s.Files[i].Left, _, _ = strings.Cut(err.Error(), "\n")
 		}
 	}
 	return nil
 }
 
-// rewrite is stream, but compresses what came compressed.
-func (m *masker) rewrite(path string, w io.Writer, r io.Reader) error {
-	if filepath.Ext(path) != ".zst" {
-		_, err := m.stream(path, w, r)
+// rewrite is file, but compresses what came compressed.
+func (m *masker) rewrite(f ScrubFile, w io.Writer, r io.Reader) error {
+	if f.packing == agent.Plain {
+		_, err := m.file(f, w, r)
 		return err
 	}
 	packer, err := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
 	if err != nil {
 		return err
 	}
-	_, err = m.stream(path, packer, r)
+	_, err = m.file(f, packer, r)
 	return errors.Join(err, packer.Close())
 }
 
-// stream writes a file's content with the copies masked, and counts them.
-func (m *masker) stream(path string, w io.Writer, r io.Reader) (copies int, err error) {
-	path, packed := strings.CutSuffix(path, ".zst")
-	if packed {
-		unpacker, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return 0, err
-		}
-		defer unpacker.Close()
-		r = unpacker
+// file is stream for the bytes of a file, which may be packed.
+func (m *masker) file(f ScrubFile, w io.Writer, r io.Reader) (copies int, err error) {
+	text, err := f.packing.Unpack(r, f.seen.Size())
+	if err != nil {
+		return 0, err
 	}
+	return m.stream(strings.TrimSuffix(f.Path, ".zst"), w, text)
+}
+
+// stream writes a file's text with the copies masked, and counts them.
+func (m *masker) stream(path string, w io.Writer, r io.Reader) (copies int, err error) {
 	isJSON := filepath.Ext(path) == ".jsonl" || filepath.Ext(path) == ".json"
 	const maxLine = 256 << 20
 	lines := bufio.NewScanner(r)
@@ -185,6 +189,9 @@ func (m *masker) stream(path string, w io.Writer, r io.Reader) (copies int, err 
 		if _, err := w.Write(line); err != nil {
 			return copies, err
 		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return copies, fmt.Errorf("it has a line of more than %d MiB", maxLine>>20)
 	}
 	return copies, lines.Err()
 }

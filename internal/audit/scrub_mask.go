@@ -230,6 +230,7 @@ func unsign(line, original []byte) {
 		return
 	}
 	tokens := jsontext.NewDecoder(bytes.NewReader(original), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	const deepestBlock = 16 // each level is read again, and agents use four
 	var starts []int
 	for token, err := tokens.ReadToken(); err == nil; token, err = tokens.ReadToken() {
 		end := int(tokens.InputOffset())
@@ -247,7 +248,7 @@ func unsign(line, original []byte) {
 			Signature string         `json:"signature"`
 		}
 		raw := line[start:end]
-		if bytes.Equal(raw, original[start:end]) || json.Unmarshal(raw, &block, jsontext.AllowInvalidUTF8(true)) != nil {
+		if len(starts) > deepestBlock || bytes.Equal(raw, original[start:end]) || json.Unmarshal(raw, &block, jsontext.AllowInvalidUTF8(true)) != nil {
 			continue
 		}
 		if block.Type == "thinking" && block.Thinking != nil && block.Signature != "" {

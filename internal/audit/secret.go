@@ -52,6 +52,13 @@ func newSecrets() *secrets {
 
 // wants reports whether text, or JSON that is still encoded, may hold a secret.
 func (s *secrets) wants(raw []byte) bool {
+	// Scan copies what it is given, so a long line goes in pieces.
+	const piece = 256 << 10
+	for ; len(raw) > piece; raw = raw[piece-agent.Overlap:] {
+		if s.wants(raw[:piece]) {
+			return true
+		}
+	}
 	// Every byte of every history passes here, and Scan keeps none of them.
 	return secret.Scan(unsafe.String(unsafe.SliceData(raw), len(raw))) != nil
 }

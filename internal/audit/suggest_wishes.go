@@ -83,7 +83,7 @@ func (w *wishes) add(p *replayProject, c Call, got ruling) (ifRefused func()) {
 		hosts = append(hosts, hostAddress(h), "WebFetch(domain:"+h.Host+")") // that rule opens the host too
 	}
 	switch {
-	case stopped && shell:
+	case stopped && (shell || c.Tool.Kind == effect.PowerShell): // its native programs are Bash's too
 		w.vetoStopped(p, c.Tool)
 		w.veto(hosts...)
 	case stopped:

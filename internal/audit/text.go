@@ -62,14 +62,17 @@ func (r *Result) asReport() *report.Report {
 func (f Finding) isSecret() bool { return strings.HasPrefix(f.ID, "secret.") }
 
 func (f Finding) circumstances() string {
-	when, note := "", ""
+	outcome, when, note := string(f.Outcome), "", ""
+	if f.Repeats > 0 {
+		outcome += " (" + counted(f.Repeats+1, "call") + ")"
+	}
 	if !f.Time.IsZero() {
 		when = f.Time.Local().Format("2006-01-02 15:04")
 	}
 	if f.Gone {
 		note = "no longer in the history"
 	}
-	return joined(", ", string(f.Outcome), when, f.Agent, f.Project, note)
+	return joined(", ", outcome, when, f.Agent, f.Project, note)
 }
 
 func joined(separator string, parts ...string) string {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -53,7 +54,7 @@ func (h *heard) want(t *testing.T, want ...string) {
 	}
 }
 
-func put(t *testing.T, dir, name, content string) string {
+func put(t testing.TB, dir, name, content string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
@@ -62,7 +63,7 @@ func put(t *testing.T, dir, name, content string) string {
 	return path
 }
 
-func putDatabase(t *testing.T, dir, name, sql string) string {
+func putDatabase(t testing.TB, dir, name, sql string) string {
 	t.Helper()
 	path := put(t, dir, name, "")
 	conn, err := sqlite3.Open(path)
@@ -87,15 +88,24 @@ func recorded(t testing.TB, name string) string {
 
 func hear(t *testing.T, source agent.Source, path string) *heard {
 	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil || !source.Claims(path, content) {
-		t.Fatalf("%s is not claimed: %v", path, err)
-	}
 	h := new(heard)
-	if err := source.Read(agent.Record{Path: path, Data: bytes.NewReader(content)}, h); err != nil {
+	if err := h.read(source, path); err != nil {
 		t.Fatal(err)
 	}
 	return h
+}
+
+func (h *heard) read(source agent.Source, path string) error {
+	file, err := agent.OpenRecord(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	whole, err := file.Record(0, math.MaxInt64)
+	if err != nil || !source.Claims(path, file.Head) {
+		return fmt.Errorf("%s is not claimed: %w", path, err)
+	}
+	return source.Read(whole, h)
 }
 
 func TestReadersOnRealHistories(t *testing.T) {
@@ -152,7 +162,7 @@ func TestCodexCompressedCodeMode(t *testing.T) {
 		"ran"+in+"cat dummy.env", "ran"+in+"echo ran > M_ALLOW.txt", "refused"+in+"echo ran > M_DENY.txt",
 		"ran /home/dev echo one", "ran /home/dev echo two", "ran"+in+"echo quiet-output",
 		"ran"+in+"apply_patch", "refused"+in+"apply_patch", "failed"+in+"cat", "failed"+in+"ls no-such-file")
-	if codex.Source().Read(agent.Record{Path: "a.zst", Data: bytes.NewReader(packed[:len(packed)/2])}, new(heard)) == nil {
+	if new(heard).read(codex.Source(), put(t, t.TempDir(), "rollout-2.jsonl.zst", string(packed[:len(packed)/2]))) == nil {
 		t.Error("half a file gave no error")
 	}
 }
@@ -288,6 +298,22 @@ func FuzzReaders(f *testing.F) {
 			}
 			if slices.ContainsFunc(h.calls, func(c agent.PastCall) bool { return c.Outcome == "" }) {
 				t.Errorf("%s: a call has no outcome", name)
+			}
+		}
+	})
+}
+
+// FuzzDatabaseRows puts one value wherever the readers of databases parse one.
+func FuzzDatabaseRows(f *testing.F) {
+	f.Add(`{"type":"tool","tool":"bash","state":{"input":{"command":"ls"}},"content":[{"type":"tool-call","toolName":"Shell","args":{}}]}`)
+	f.Add(`{"toolFormerData":{"name":"read_file","params":"{\"targetFile\":\"f\"}"},"conversation":[{}],"trackedGitRepos":[]}`)
+	f.Fuzz(func(t *testing.T, value string) {
+		sql := strings.ReplaceAll(`PRAGMA synchronous = off; CREATE TABLE part(data); CREATE TABLE session_message(data); CREATE TABLE blobs(data);
+			CREATE TABLE cursorDiskKV(key, value); INSERT INTO part VALUES (?); INSERT INTO session_message VALUES (?); INSERT INTO blobs VALUES (?);
+			INSERT INTO cursorDiskKV VALUES ('composerData:c', ?), ('bubbleId:c:1', ?), ('composer.content.1', 'the next row')`, "?", fmt.Sprintf("x'%x'", value))
+		for name, source := range map[string]agent.Source{"opencode.db": opencode.Source(), "state.vscdb": cursor.Source(), "store.db": cursor.Source()} {
+			if h := hear(t, source, putDatabase(t, t.TempDir(), name, sql)); name != "store.db" && !h.holds("the next row") {
+				t.Errorf("%s: the next row was lost", name)
 			}
 		}
 	})

@@ -3,6 +3,7 @@ package claude
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -73,8 +74,8 @@ func readSideFile(r agent.Record, sink agent.Sink, what string) error {
 	if dir := filepath.Dir(r.Path); filepath.Base(dir) == "tool-results" {
 		session := filepath.Dir(dir)
 		like.CallID, like.Session = filepath.Base(r.Path), filepath.Base(session)
-		if file, head, err := agent.OpenRecord(session + ".jsonl"); err == nil {
-			like.Project = sessionStart(head)
+		if file, err := agent.OpenRecord(session + ".jsonl"); err == nil {
+			like.Project = sessionStart(file.Head)
 			_ = file.Close()
 		}
 	}
@@ -118,9 +119,12 @@ func (t *transcriptReader) line(n int, raw []byte) {
 	}
 	row := &t.row
 	if err := row.parse(raw); err != nil {
-		if row.cutShort && bytes.Count(raw, []byte(`"tool_use"`)) <= row.calls() {
+		switch {
+		case row.cutShort && bytes.Count(raw, []byte(`"tool_use"`)) <= row.calls():
 			t.torn = n
-		} else {
+		case errors.Unwrap(err) != nil && errors.Unwrap(err).Error() == "exceeded max depth": // the library exports no such error
+			t.sink.Unread(n, "its JSON is nested more than 10,000 deep, so a call in it may be missed")
+		default:
 			t.sink.Unread(n, damagedRow)
 		}
 	}

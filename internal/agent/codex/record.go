@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/klauspost/compress/zstd"
-
 	"toerail/internal/agent"
 	"toerail/internal/xdg"
 )
@@ -50,16 +48,8 @@ func claims(path string, head []byte) bool {
 func readRecord(r agent.Record, sink agent.Sink) error {
 	ro := rollout{Ledger: agent.Ledger{Sink: sink, Tool: Tool}, awaited: map[string][]*agent.PastCall{}, scripts: map[string][]*agent.PastCall{}}
 	defer ro.Flush()
-	switch filepath.Ext(r.Path) {
-	case ".sqlite":
+	if filepath.Ext(r.Path) == ".sqlite" {
 		return ro.Index(r.Path)
-	case ".zst":
-		plain, err := zstd.NewReader(r.Data, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
-		if err != nil {
-			return err
-		}
-		defer plain.Close()
-		r.Data = plain
 	}
 	return ro.Read(r, &ro.at, func(row agent.Object) {
 		if row["session"] != nil && row["items"] != nil { // the earliest releases wrote one object
