@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -76,7 +75,7 @@ func (o *logFlags) run(cmd *cobra.Command) error {
 		_, err = out.Write(append(e.AppendJSON(out.AvailableBuffer()), '\n'))
 		return err
 	}
-	for {
+	for first := true; ; first = false {
 		over := !o.follow || !reader.Filter.Until.IsZero() && time.Now().After(reader.Filter.Until)
 		if err := cmp.Or(reader.Read(show), out.Flush()); err != nil {
 			return err
@@ -84,6 +83,9 @@ func (o *logFlags) run(cmd *cobra.Command) error {
 		if reader.Damaged > 0 {
 			report.Say(cmd.ErrOrStderr(), fmt.Sprintf("damaged lines skipped: %d", reader.Damaged))
 			reader.Damaged = 0
+		}
+		if first {
+			sayTrimmed(cmd.ErrOrStderr(), reader.Trimmed)
 		}
 		if over {
 			break
@@ -94,6 +96,13 @@ func (o *logFlags) run(cmd *cobra.Command) error {
 		report.Say(cmd.ErrOrStderr(), "no entries")
 	}
 	return nil
+}
+
+// sayTrimmed keeps a reader from taking a time that rotation has dropped for a quiet one.
+func sayTrimmed(w io.Writer, streams []journal.Start) {
+	for _, s := range streams {
+		report.Say(w, fmt.Sprintf("the journal's %s stream is full, and goes back only to %s", s.Stream, s.Time.Local().Format(time.DateTime)))
+	}
 }
 
 // outsidePlace is launch.Here for the commands that need the user's real state.
@@ -171,8 +180,9 @@ func writeEntry(w io.Writer, e *journal.Entry) error {
 	if e.Inside {
 		who = "inside:" + who
 	}
-	lines := []string{fmt.Sprintf("%s  %-4s  %s  %s  %s", e.Time.Local().Format(time.DateTime), e.Verdict, who, cmp.Or(e.Project, "-"), subject)}
-	lines = slices.Concat(lines, entryReasons(e))
+	level := e.Verdict.String()
+	head := e.Time.Local().Format(time.DateTime) + "  " + level + "      "[len(level):] + who + "  " + cmp.Or(e.Project, "-") + "  " + subject
+	lines := append([]string{head}, entryReasons(e)...)
 	switch {
 	case e.Approved:
 		lines = append(lines, "    approved once")

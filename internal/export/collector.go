@@ -185,9 +185,10 @@ func (c *Collector) setResource(env xdg.Env) error {
 		{"service.name", "toerail"}, {"service.version", c.version},
 		{"host.name", host}, {"user.name", cmp.Or(env.Get("USER"), env.Get("USERNAME"))},
 	}, given, [][2]string{{"service.name", read(env, "OTEL_SERVICE_NAME").value}})
+	taken := map[string]bool{}
 	for _, pair := range slices.Backward(all) {
-		if !slices.ContainsFunc(c.resource, func(a attribute) bool { return a.Key == pair[0] }) {
-			c.resource = c.resource.text(pair[0], pair[1])
+		if !taken[pair[0]] && pair[1] != "" {
+			c.resource, taken[pair[0]] = c.resource.text(pair[0], pair[1]), true
 		}
 	}
 	return err

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
 
 	"toerail/internal/audit"
@@ -45,8 +43,8 @@ type Exporter struct {
 	path     string
 	progress progress // once the batch is accepted
 	reader   journal.Reader
-	batch    []jsontext.Value
-	size     int
+	batch    []byte // a JSON list of records, less its brackets
+	queued   int
 }
 
 // Run sends what the collector has not yet accepted. Call it once.
@@ -131,46 +129,37 @@ func (x *Exporter) sendFindings(ctx context.Context) error {
 
 // add sends the batch first if it is full.
 func (x *Exporter) add(ctx context.Context, r logRecord) error {
-	if x.size >= batchSize {
+	if len(x.batch) >= batchSize {
 		if err := x.flush(ctx); err != nil {
 			return err
 		}
 	}
-	return x.queue(r)
+	x.queue(r)
+	return nil
 }
 
-func (x *Exporter) queue(r logRecord) error {
-	encoded, err := json.Marshal(&r, jsontext.AllowInvalidUTF8(true))
-	x.batch, x.size = append(x.batch, encoded), x.size+len(encoded)
-	return err
-}
+func (x *Exporter) queue(r logRecord) { x.batch, x.queued = r.appendJSON(next(x.batch)), x.queued+1 }
 
 // flush delivers the batch, and only then stores the progress. Since that
 // forgets the journal's gaps, they go with it.
 func (x *Exporter) flush(ctx context.Context) error {
 	for _, stream := range x.reader.Gaps {
 		r := gapRecord(stream, x.progress.Saved)
-		x.Say(r.Body.String)
+		x.Say(r.body)
 		x.Gaps++
-		if err := x.queue(r); err != nil {
-			return err
-		}
+		x.queue(r)
 	}
 	if len(x.batch) > 0 {
-		body, err := json.Marshal(x.Collector.request(x.batch), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		got, err := x.deliver(ctx, x.Collector.request(x.batch))
 		if err != nil {
 			return err
 		}
-		got, err := x.deliver(ctx, body)
-		if err != nil {
-			return err
-		}
-		rejected := min(max(int(got.Partial.Rejected), 0), len(x.batch))
+		rejected := min(max(int(got.Partial.Rejected), 0), x.queued)
 		if rejected > 0 || got.Partial.Message != "" {
-			x.Say(fmt.Sprintf("%s rejected %d of %d records, and said %q", x.Collector, rejected, len(x.batch), x.Collector.quote(got.Partial.Message)))
+			x.Say(fmt.Sprintf("%s rejected %d of %d records, and said %q", x.Collector, rejected, x.queued, x.Collector.quote(got.Partial.Message)))
 		}
-		x.Sent, x.Rejected = x.Sent+len(x.batch)-rejected, x.Rejected+rejected
+		x.Sent, x.Rejected = x.Sent+x.queued-rejected, x.Rejected+rejected
 	}
-	x.batch, x.size, x.reader.Gaps, x.progress.Journal = x.batch[:0], 0, nil, x.reader.Cursor
+	x.batch, x.queued, x.reader.Gaps, x.progress.Journal = x.batch[:0], 0, nil, x.reader.Cursor
 	return x.progress.save(x.path)
 }

@@ -177,7 +177,7 @@ func TestRecordsAsTheCollectorReadsThem(t *testing.T) {
 		t.Error("each endpoint should get both entries, under ids that differ from each other and stay the same")
 	}
 	other := entry
-	if other.Call = "another"; entryRecord(entry, 1).Attributes[0] != entryRecord(other, 1).Attributes[0] {
+	if other.Call = "another"; string(entryRecord(entry, 1).attributes) != string(entryRecord(other, 1).attributes) {
 		t.Error("the id depends on the hash of the unmasked call")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -16,66 +17,86 @@ import (
 	"toerail/internal/verdict"
 )
 
-// These types are OTLP's messages of the same names, in its JSON encoding.
-type (
-	exportRequest struct {
-		ResourceLogs [1]struct {
-			Resource struct {
-				Attributes attributes `json:"attributes"`
-			} `json:"resource"`
-			ScopeLogs [1]struct {
-				Scope struct {
-					Name    string `json:"name"`
-					Version string `json:"version,omitzero"`
-				} `json:"scope"`
-				LogRecords []jsontext.Value `json:"logRecords"`
-			} `json:"scopeLogs"`
-		} `json:"resourceLogs"`
-	}
-	logRecord struct {
-		Time         int64      `json:"timeUnixNano,string,omitzero"`
-		Observed     int64      `json:"observedTimeUnixNano,string"`
-		Severity     int        `json:"severityNumber"`
-		SeverityText string     `json:"severityText"`
-		Event        string     `json:"eventName"`
-		Body         anyValue   `json:"body"`
-		Attributes   attributes `json:"attributes"`
-	}
-	attribute struct {
-		Key   string   `json:"key"`
-		Value anyValue `json:"value"`
-	}
-	anyValue struct {
-		String string           `json:"stringValue,omitzero"`
-		Int    int64            `json:"intValue,string,omitzero"`
-		Bool   bool             `json:"boolValue,omitzero"`
-		Array  *list[anyValue]  `json:"arrayValue,omitzero"`
-		Map    *list[attribute] `json:"kvlistValue,omitzero"`
-	}
-	list[T any] struct {
-		Values []T `json:"values"`
-	}
-)
-
-// attributes leaves out zero values, as the journal does.
-type attributes []attribute
-
-func (a attributes) with(key string, v anyValue) attributes {
-	if v == (anyValue{}) {
-		return a
-	}
-	return append(a, attribute{key, v})
+// logRecord is OTLP's message of that name.
+type logRecord struct {
+	event, body  string
+	time         time.Time
+	severity     int
+	severityText string
+	attributes   attributes
 }
 
-func (a attributes) text(key, v string) attributes         { return a.with(key, anyValue{String: v}) }
-func (a attributes) number(key string, v int64) attributes { return a.with(key, anyValue{Int: v}) }
-func (a attributes) flag(key string, v bool) attributes    { return a.with(key, anyValue{Bool: v}) }
+// appendJSON spells out OTLP's JSON encoding, as reflection took most of an export's time.
+func (r *logRecord) appendJSON(b []byte) []byte {
+	b = strconv.AppendInt(append(b, `{"observedTimeUnixNano":"`...), time.Now().UnixNano(), 10)
+	// A history may give no time, or one that OTLP cannot hold.
+	if nanos := r.time.UnixNano(); nanos > 0 && time.Unix(0, nanos).Equal(r.time) {
+		b = strconv.AppendInt(append(b, `","timeUnixNano":"`...), nanos, 10)
+	}
+	b = strconv.AppendInt(append(b, `","severityNumber":`...), int64(r.severity), 10)
+	b = appendQuoted(append(b, `,"severityText":`...), r.severityText)
+	b = appendQuoted(append(b, `,"eventName":`...), r.event)
+	b = appendQuoted(append(b, `,"body":{"stringValue":`...), r.body)
+	return append(append(append(b, `},"attributes":[`...), r.attributes...), "]}"...)
+}
 
-func (c *Collector) request(records []jsontext.Value) (r exportRequest) {
-	r.ResourceLogs[0].Resource.Attributes = c.resource
-	logs := &r.ResourceLogs[0].ScopeLogs[0]
-	logs.Scope.Name, logs.Scope.Version, logs.LogRecords = "toerail", c.version, records
-	return r
+func appendQuoted(b []byte, text string) []byte {
+	b, _ = jsontext.AppendQuote(b, text) // its one error is for invalid UTF-8, which it has replaced
+	return b
+}
+
+// next readies a JSON list, less its brackets, for another item.
+func next(list []byte) []byte {
+	if len(list) > 0 {
+		return append(list, ',')
+	}
+	return list
+}
+
+// attributes is a JSON list of OTLP's KeyValue, less its brackets. It leaves
+// out zero values, as the journal does.
+type attributes []byte
+
+func (a attributes) key(key, valueStart string) attributes {
+	return append(append(appendQuoted(append(next(a), `{"key":`...), key), `,"value":{`...), valueStart...)
+}
+
+func (a attributes) text(key, v string) attributes {
+	if v == "" {
+		return a
+	}
+	return append(appendQuoted(a.key(key, `"stringValue":`), v), "}}"...)
+}
+
+func (a attributes) number(key string, v int64) attributes {
+	if v == 0 {
+		return a
+	}
+	return append(strconv.AppendInt(a.key(key, `"intValue":"`), v, 10), `"}}`...)
+}
+
+func (a attributes) flag(key string, v bool) attributes {
+	if !v {
+		return a
+	}
+	return a.key(key, `"boolValue":true}}`)
+}
+
+func (a attributes) maps(key string, maps []attributes) attributes {
+	if len(maps) == 0 {
+		return a
+	}
+	var list []byte
+	for _, members := range maps {
+		list = fmt.Appendf(next(list), `{"kvlistValue":{"values":[%s]}}`, members)
+	}
+	return append(append(a.key(key, `"arrayValue":{"values":[`), list...), "]}}}"...)
+}
+
+// request wraps a list of records as an ExportLogsServiceRequest.
+func (c *Collector) request(records []byte) []byte {
+	const start = `{"resourceLogs":[{"resource":{"attributes":[%s]},"scopeLogs":[{"scope":{"name":"toerail","version":%s},"logRecords":[`
+	return slices.Concat(fmt.Appendf(nil, start, c.resource, appendQuoted(nil, c.version)), records, []byte("]}]}]}"))
 }
 
 // OpenTelemetry's severity numbers.
@@ -91,31 +112,26 @@ const (
 // newRecord derives the record's id from identity, so that it is the same when sent again.
 func newRecord(event string, when time.Time, identity []byte, body string) logRecord {
 	sum := sha256.Sum256(identity)
-	r := logRecord{Event: "toerail." + event, Observed: time.Now().UnixNano(), Body: anyValue{String: body}}
-	r.Attributes = make(attributes, 0, 16).text("log.record.uid", hex.EncodeToString(sum[:16]))
-	// A history may give no time, or one that OTLP cannot hold.
-	if nanos := when.UnixNano(); nanos > 0 && time.Unix(0, nanos).Equal(when) {
-		r.Time = nanos
-	}
-	return r
+	uid := make(attributes, 0, 1024).text("log.record.uid", hex.EncodeToString(sum[:16]))
+	return logRecord{event: "toerail." + event, body: body, time: when, attributes: uid}
 }
 
 func entryRecord(e journal.Entry, offset int64) logRecord {
 	e.Call = "" // with it, even in the id, the collector could test guesses at a masked password
 	identity := strconv.AppendInt(e.AppendJSON(make([]byte, 0, 1024)), offset, 10)
 	r := newRecord(string(e.Kind), e.Time, identity, cmp.Or(e.Summary, e.Host, e.Path, e.Tool, string(e.Kind)))
-	r.SeverityText = e.Verdict.String()
+	r.severityText = e.Verdict.String()
 	switch e.Verdict {
 	case verdict.Pass:
-		r.Severity = severityInfo
+		r.severity = severityInfo
 	case verdict.Warn:
-		r.Severity = severityWarn
+		r.severity = severityWarn
 	case verdict.Ask:
-		r.Severity = severityWarn2
+		r.severity = severityWarn2
 	case verdict.Deny:
-		r.Severity = severityError
+		r.severity = severityError
 	}
-	var findings anyValue
+	var findings []attributes
 	rule, gravest := e.Rule, verdict.Level(0)
 	for _, f := range e.Findings {
 		if f.Level > gravest {
@@ -123,12 +139,11 @@ func entryRecord(e journal.Entry, offset int64) logRecord {
 		}
 		members := attributes{}.text("rule", f.Rule).text("level", f.Level.String()).text("what", f.What).
 			text("safer", f.Safer).text("advice", f.Advice).text("origin", origin(f.Origin))
-		findings.Array = cmp.Or(findings.Array, &list[anyValue]{})
-		findings.Array.Values = append(findings.Array.Values, anyValue{Map: &list[attribute]{members}})
+		findings = append(findings, members)
 	}
-	r.Attributes = r.Attributes.text("toerail.verdict", r.SeverityText).text("toerail.rule", rule).flag("toerail.inside", e.Inside).
+	r.attributes = r.attributes.text("toerail.verdict", r.severityText).text("toerail.rule", rule).flag("toerail.inside", e.Inside).
 		text("toerail.agent", e.Agent).text("toerail.project", e.Project).text("session.id", e.Session).
-		text("toerail.id", e.ID).text("toerail.tool", e.Tool).text("toerail.dir", e.Dir).with("toerail.findings", findings).
+		text("toerail.id", e.ID).text("toerail.tool", e.Tool).text("toerail.dir", e.Dir).maps("toerail.findings", findings).
 		number("toerail.micros", e.Micros).flag("toerail.managed", e.Managed).flag("toerail.approved", e.Approved).
 		text("toerail.host", e.Host).text("toerail.path", e.Path).text("toerail.origin", origin(e.Origin)).text("toerail.open", e.Open)
 	return r
@@ -144,11 +159,11 @@ func origin(at verdict.Origin) string {
 func findingRecord(f audit.Finding, host string) logRecord {
 	// One secret on two machines has one key, and must be two records.
 	r := newRecord("audit", f.Time, fmt.Appendf(nil, "%q %q %s", host, f.Key, f.Severity), cmp.Or(f.Message, f.ID))
-	r.SeverityText = f.Severity.String()
-	r.Severity = [...]int{
+	r.severityText = f.Severity.String()
+	r.severity = [...]int{
 		report.Info: severityInfo, report.Low: severityInfo2, report.Medium: severityWarn, report.High: severityError, report.Critical: severityError2,
 	}[f.Severity]
-	r.Attributes = r.Attributes.text("toerail.id", f.ID).text("toerail.key", f.Key).text("toerail.rule", f.Rule).
+	r.attributes = r.attributes.text("toerail.id", f.ID).text("toerail.key", f.Key).text("toerail.rule", f.Rule).
 		text("toerail.agent", f.Agent).text("toerail.project", f.Project).text("session.id", f.Session).
 		text("toerail.file", f.File).number("toerail.line", int64(f.Line)).text("toerail.fix", f.Fix).
 		text("toerail.call", f.Call).text("toerail.outcome", string(f.Outcome)).text("toerail.provider", f.Provider).
@@ -160,6 +175,6 @@ func findingRecord(f audit.Finding, host string) logRecord {
 func gapRecord(stream string, after time.Time) logRecord {
 	what := fmt.Sprintf("the journal's %s stream was rotated or deleted since the export of %s, so entries may be missing", stream, after.UTC().Format(time.RFC3339))
 	r := newRecord("gap", after, fmt.Appendf(nil, "%s %d", stream, after.UnixNano()), what)
-	r.Severity, r.SeverityText, r.Attributes = severityWarn, "warn", r.Attributes.text("toerail.stream", stream)
+	r.severity, r.severityText, r.attributes = severityWarn, "warn", r.attributes.text("toerail.stream", stream)
 	return r
 }

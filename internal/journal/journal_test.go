@@ -228,9 +228,47 @@ func TestFloodsEvictOnlyTheirOwnKind(t *testing.T) {
 			t.Errorf("%s has %d older files", e.stream(), len(older))
 		}
 	}
-	if got := summaries(t, &Reader{Dirs: dirs}); got[0] != "kept" {
-		t.Errorf("got %q", got)
+	r := &Reader{Dirs: dirs}
+	if got := summaries(t, r); got[0] != "kept" || len(r.Trimmed) != 2 {
+		t.Errorf("got %q, and %v trimmed", got, r.Trimmed)
 	}
+	r = &Reader{Dirs: dirs, Filter: Filter{Since: time.Now()}}
+	if summaries(t, r); r.Trimmed != nil {
+		t.Errorf("nothing that was asked for is gone, yet: %v", r.Trimmed)
+	}
+}
+
+func TestSinceReadsOnlyFilesThatMayMatter(t *testing.T) {
+	dirs, now := xdg.From(t.TempDir(), nil), time.Now()
+	for i, age := range []time.Duration{48 * time.Hour, 20 * time.Hour} {
+		e, path := call(verdict.Pass, fmt.Sprint(i)), filepath.Join(Dir(dirs), fmt.Sprint("pass.", i, extension))
+		e.Time = now.Add(-age)
+		must(t, Append(dirs, e))
+		appendRaw(t, dirs, "damage\n")
+		must(t, os.Rename(filepath.Join(Dir(dirs), passStream+extension), path))
+		must(t, os.Chtimes(path, e.Time, e.Time))
+	}
+	must(t, Append(dirs, call(verdict.Pass, "2")))
+	r := &Reader{Dirs: dirs, Filter: Filter{Since: now.Add(-24 * time.Hour)}}
+	if wantSummaries(t, r, "1 2"); r.Damaged != 1 {
+		t.Errorf("got %d damaged lines, want only the newer file's", r.Damaged)
+	}
+}
+
+func FuzzPassesDecodeAsByTheLibrary(f *testing.F) {
+	f.Add("go test \"./...\" é\n", `,"micros":7}`)
+	f.Add("ls", `,"micros":07}`)
+	f.Add("", `,"summary":"\ud800"}`)
+	f.Fuzz(func(t *testing.T, text, end string) {
+		e := Entry{Time: time.Unix(5, 6), Kind: Guard, Verdict: verdict.Pass, Inside: len(text)%2 == 1, Agent: text, Project: text, Session: text, Tool: text, Dir: text, Summary: text}
+		whole := e.AppendJSON(nil)
+		for i, line := range [][]byte{whole, append(slices.Clone(whole[:len(whole)-1]), end...)} {
+			var got, want Entry
+			if taken := got.decodePass(line); !taken && i == 0 || taken && (json.Unmarshal(line, &want) != nil || !cmp.Equal(got, want)) {
+				t.Errorf("%s: taken %t\n%s", line, taken, cmp.Diff(want, got))
+			}
+		}
+	})
 }
 
 func TestApprovalIsForOneCallOnce(t *testing.T) {

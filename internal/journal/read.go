@@ -17,8 +17,14 @@ import (
 	"toerail/internal/xdg"
 )
 
-// maxLine is above the longest line that Append can write.
-const maxLine = 1 << 20
+const (
+	// maxLine is above the longest line that Append can write.
+	maxLine = 1 << 20
+	// retiredWhenFull is how many older files a stream keeps.
+	retiredWhenFull = streamSize/segmentSize - 2
+	// clockSkew is how far a file server's clock may lag behind ours.
+	clockSkew = time.Hour
+)
 
 // Cursor is how far the journal has been read. The zero Cursor is its start. It
 // may be stored as JSON, and stays right when files are rotated or deleted.
@@ -36,6 +42,13 @@ type Reader struct {
 	Damaged int      // how many lines were no entry, such as those that a crash tore
 	Offset  int64    // in its file, of the entry that is being handed over
 	Gaps    []string // the streams that may have lost unread entries before the last Read began
+	Trimmed []Start  // the streams that are full, and no longer reach back as far as the Filter asks
+}
+
+// Start is the time of a stream's oldest entry.
+type Start struct {
+	Stream string
+	Time   time.Time
 }
 
 // Read hands over each matching entry past the Cursor, up to the present end or
@@ -51,7 +64,7 @@ func (r *Reader) Read(accept func(*Entry) error) error {
 		}
 	}()
 	next := Cursor{version, map[string]int64{}, map[string]string{}}
-	r.Gaps = nil
+	r.Gaps, r.Trimmed = nil, nil
 	for _, name := range streams {
 		s := &stream{reader: r, name: name, wanted: r.Filter.mayMatch(name), needles: r.Filter.needles()}
 		all = append(all, s)
@@ -63,6 +76,9 @@ func (r *Reader) Read(accept func(*Entry) error) error {
 		}
 		if len(s.segments) > 0 {
 			next.Reached[name] = s.segments[0].id
+		}
+		if s.wanted && len(s.segments) >= retiredWhenFull && s.segments[0].begins.After(r.Filter.Since) {
+			r.Trimmed = append(r.Trimmed, Start{name, s.segments[0].begins})
 		}
 	}
 	r.Cursor = next
@@ -94,8 +110,9 @@ func newer(what string, found int) error {
 
 // segment is one open file of a stream.
 type segment struct {
-	file *os.File
-	id   string
+	file   *os.File
+	id     string
+	begins time.Time
 }
 
 // stream reads one stream's files in turn, one entry ahead.
@@ -147,7 +164,6 @@ func (s *stream) hasGap() bool {
 		return !slices.ContainsFunc(s.segments, func(seg segment) bool { return seg.id == id })
 	}
 	// It was empty then, and may have overflowed since.
-	const retiredWhenFull = streamSize/segmentSize - 2
 	return last.Version != 0 && len(s.segments) >= retiredWhenFull
 }
 
@@ -167,7 +183,8 @@ func openSegment(path string) (segment, error) {
 			return segment{}, err
 		}
 		if len(line) > 1 {
-			return segment{file, hash(line)[:16]}, nil
+			begins, _ := timeOf([]byte(line)) // a torn line has none
+			return segment{file, hash(line)[:16], begins}, nil
 		}
 	}
 }
@@ -189,6 +206,9 @@ func (s *stream) fill() error {
 			info, err := seg.file.Stat()
 			if err != nil {
 				return err
+			}
+			if len(s.segments) > 1 && info.ModTime().Add(clockSkew).Before(s.reader.Filter.Since) {
+				s.offset = info.Size() // all of it is too old
 			}
 			rest := max(0, info.Size()-s.offset)
 			s.lines = bufio.NewReaderSize(io.NewSectionReader(seg.file, s.offset, rest), int(min(rest+1, maxLine)))
@@ -218,6 +238,9 @@ func (s *stream) decode(line []byte) (bool, error) {
 	if len(line) == 0 || s.rulesOut(line) {
 		return false, nil
 	}
+	if s.entry.Entry = (Entry{}); s.name == passStream && s.entry.decodePass(line) {
+		return s.reader.Filter.matches(&s.entry.Entry), nil
+	}
 	s.entry.Version, s.entry.Entry = 0, Entry{}
 	err := json.Unmarshal(line, &s.entry)
 	switch {
@@ -245,7 +268,14 @@ func (s *stream) rulesOut(line []byte) bool {
 	if f.Since.IsZero() && f.Until.IsZero() {
 		return false
 	}
+	t, ok := timeOf(line)
+	return ok && !f.during(t)
+}
+
+// timeOf reads a line's time without decoding the rest.
+func timeOf(line []byte) (t time.Time, ok bool) {
+	rest, ours := bytes.CutPrefix(line, []byte(lineStart))
 	stamp, _, _ := bytes.Cut(rest, []byte{'"'})
-	var t time.Time
-	return t.UnmarshalText(stamp) == nil && !f.during(t)
+	ok = ours && t.UnmarshalText(stamp) == nil
+	return t, ok
 }
