@@ -1,6 +1,6 @@
 // Bench measures toerail side by side with its peers. docs/speed.md has the method.
 //
-//	go run ./bench [-runs N] [-transcripts FOLDER] [SUBJECT...]
+//	go run ./bench [-runs N] [-megabytes N] [-transcripts FOLDER] [SUBJECT...]
 package main
 
 import (
@@ -39,6 +39,7 @@ var subjects = []subject{
 	{"explain", 100, measureExplain},
 	{"verify", 20, measureVerify},
 	{"audit", 3, measureAudit},
+	{"log", 3, measureLog},
 }
 
 func main() { os.Exit(testbed.Isolate(run)) }
@@ -46,13 +47,14 @@ func main() { os.Exit(testbed.Isolate(run)) }
 func run() int {
 	runs := flag.Int("runs", 0, "timed runs of each command (default: the subject's own number)")
 	flag.String("transcripts", "", "a `folder` for audit to read, relative to the repository and inside it (default: generated ones)")
+	flag.Uint("megabytes", 3000, "the size of audit's large history")
 	flag.Parse()
 	var names []string
 	for _, s := range subjects {
 		names = append(names, s.name)
 	}
 	if *runs < 0 || slices.ContainsFunc(flag.Args(), func(arg string) bool { return !slices.Contains(names, arg) }) {
-		fmt.Fprintf(os.Stderr, "usage: go run ./bench [-runs N] [-transcripts FOLDER] [%s]...\n", strings.Join(names, "|"))
+		fmt.Fprintf(os.Stderr, "usage: go run ./bench [-runs N] [-megabytes N] [-transcripts FOLDER] [%s]...\n", strings.Join(names, "|"))
 		return 2
 	}
 	load, _ := os.ReadFile("/proc/loadavg") // Only Linux has it.
