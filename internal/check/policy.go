@@ -28,7 +28,7 @@ var policyChecks = []Check{
 	{"rule.anchor", report.Medium, "A /path in a rule starts from its file's anchor, which was not meant. Low for an allow.", nil},
 	{"rule.shadowed", report.Low, "A deny or ask decides every call of a weaker rule.", nil},
 	{"rule.any-code", report.Medium, "An allow lets any code run without a prompt. High if it covers every command.", nil},
-	{"rule.bypassable", report.Low, "An ordinary respelling gets around a deny. Info if the installed hook stops it; medium if the deny misses the plain command.", nil},
+	{"rule.bypassable", report.Low, "An ordinary respelling gets around a deny; one finding speaks for a file's like rules. Info if the installed hook stops it; medium if the deny misses the plain command.", nil},
 	{"guard.example", report.Medium, "A custom guard rule fails one of its own examples.", guardExamples},
 	{"sandbox.excluded", report.Medium, "A command is excluded from Claude Code's sandbox, in whichever scope.", excludedCommands},
 	{"sandbox.unsandboxed-retry", report.Medium, "The model may retry a command outside the sandbox. Low if merely the default.", sandboxEscapes},
@@ -70,21 +70,19 @@ func droppedFiles(c *Context) {
 
 // loaderNotices passes on what a run would say, less what other checks say better.
 func loaderNotices(c *Context) {
-	for _, p := range c.Policy.Notices {
-		has := func(texts ...string) bool {
-			return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(p.What, text) })
-		}
-		switch {
-		case c.unreadable(&p), p.Remedy == settings.TrustRemedy:
-		case has("Claude Code will not load this file", "a malformed rule in", "the boundary cannot enforce this rule", "it counts only in managed settings"):
-		case strings.HasPrefix(p.What, "unknown "):
-			c.reportProblem("settings.unknown-key", p)
-		case has("is also on line"):
-			c.reportProblem("settings.repeated-key", p)
-		case strings.HasPrefix(p.What, "guard counts only"):
-			c.reportProblem("settings.ignored-key", p)
-		default:
-			c.reportProblem("settings.left-out", p)
+	for cause, p := range c.Policy.NoticesByCause() {
+		switch cause {
+		case settings.UnreadFile:
+			c.unreadable(p)
+		case settings.UnknownKey:
+			c.reportProblem("settings.unknown-key", *p)
+		case settings.RepeatedKey:
+			c.reportProblem("settings.repeated-key", *p)
+		case settings.OwnKey:
+			c.reportProblem("settings.ignored-key", *p)
+		case settings.LeftOut:
+			c.reportProblem("settings.left-out", *p)
+		case settings.AwaitsTrust, settings.DroppedFile, settings.BadRule, settings.ManagedKey:
 		}
 	}
 	for _, s := range c.claudeSources() {
@@ -108,7 +106,7 @@ var scopedKeys = []struct {
 	{"sandbox.bwrapPath", false, false}, {"sandbox.socatPath", false, false},
 	{"sandbox.network.strictAllowlist", true, true}, {"sandbox.filesystem.disabled", true, true},
 	{"sandbox.network.tlsTerminate", true, false}, {"sandbox.allowAppleEvents", true, false}, {"sandbox.ripgrep", true, false},
-	{"sandbox.credentials.allowPlaintextInject", true, false}, {"sandbox.credentials.awsPairs", true, false}, {"sandbox.credentials.sigv4", true, false},
+	{"sandbox.credentials.allowPlaintextInject", true, false},
 }
 
 func ignoredKeys(c *Context) {
@@ -183,11 +181,13 @@ func trackedLocalFiles(c *Context) {
 
 func secretsInSettings(c *Context) {
 	seen := map[string]bool{}
-	var walk func(file, parent string, n *settings.Node)
-	walk = func(file, parent string, n *settings.Node) {
-		key := strings.Trim(parent+"."+n.Key, ".")
+	var walk func(file string, keys []string, n *settings.Node)
+	walk = func(file string, keys []string, n *settings.Node) {
+		if n.Key != "" {
+			keys = append(keys, n.Key)
+		}
 		for _, item := range n.Items {
-			walk(file, key, item)
+			walk(file, keys, item)
 		}
 		if n.Kind != settings.String {
 			return
@@ -196,7 +196,7 @@ func secretsInSettings(c *Context) {
 			if !seen[value] {
 				seen[value] = true
 				c.Report(Finding{
-					Severity: severity, File: file, Line: n.Line, Message: key + " holds " + what,
+					Severity: severity, File: file, Line: n.Line, Message: repoShow(strings.Join(keys, ".")) + " holds " + what,
 					Fix: "take it out and rotate it; pass the new one in the environment",
 				})
 			}
@@ -210,7 +210,7 @@ func secretsInSettings(c *Context) {
 		}
 	}
 	for _, s := range c.Policy.Sources {
-		walk(s.Path, "", s.Root)
+		walk(s.Path, nil, s.Root)
 	}
 }
 

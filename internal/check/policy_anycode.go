@@ -150,7 +150,7 @@ func (x ruleIndex) anyCode(r listedRule) []Finding {
 // workspace's settings, or "" if it would not.
 func FlagsAllow(o settings.Options, rule string) string {
 	c := &Context{Options: o, Policy: &settings.Policy{}}
-	r := listedRule{spelled(rule), &settings.Source{Scope: settings.Project, RuleRoot: o.Workspace, Dir: o.Workspace}, listAllow}
+	r := listedRule{settings.ParseRule(rule), &settings.Source{Scope: settings.Project, RuleRoot: o.Workspace, Dir: o.Workspace}, listAllow}
 	if faults := c.ruleFaults(r); len(faults) > 0 {
 		return faults[0].why
 	}

@@ -48,17 +48,6 @@ func rulesOf(s *settings.Source) []listedRule {
 	return rules
 }
 
-// spelled splits a rule that toerail proposes. Tool is "" unless it is well formed.
-func spelled(text string) settings.Rule {
-	tool, rest, opened := strings.Cut(text, "(")
-	spec, closed := strings.CutSuffix(rest, ")")
-	named := strings.IndexFunc(tool, unicode.IsUpper) == 0 || strings.HasPrefix(tool, "mcp__")
-	if !named || strings.ContainsAny(tool, ") \t\n") || opened && (!closed || spec == "") {
-		return settings.Rule{Text: text}
-	}
-	return settings.Rule{Text: text, Tool: tool, Spec: spec}
-}
-
 // sample is a tool call with one parameter.
 type sample struct{ tool, parameter, value string }
 

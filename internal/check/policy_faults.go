@@ -48,7 +48,7 @@ func (c *Context) ruleFaults(r listedRule) []ruleFault {
 		if faults = append(faults, fault); fault.respelled == "" {
 			break
 		}
-		r.Rule = spelled(fault.respelled)
+		r.Rule = settings.ParseRule(fault.respelled)
 	}
 	return faults
 }
@@ -58,7 +58,7 @@ func (c *Context) ruleFaults(r listedRule) []ruleFault {
 func (c *Context) meant(r listedRule) listedRule {
 	if faults := c.ruleFaults(r); len(faults) > 0 && faults[len(faults)-1].respelled != "" {
 		origin := r.Origin
-		r.Rule = spelled(faults[len(faults)-1].respelled)
+		r.Rule = settings.ParseRule(faults[len(faults)-1].respelled)
 		r.Origin = origin
 	}
 	return r
@@ -136,7 +136,7 @@ func malformed(text string) ruleFault {
 	if opened {
 		name += "(" + spec
 	}
-	if spelled(name).Tool != "" {
+	if settings.ParseRule(name).Tool != "" {
 		fault.respelled = name
 	}
 	return fault

@@ -167,7 +167,7 @@ func denyReads(c *Context) {
 			if p.Covers(c.Options.Workspace) || slices.ContainsFunc(reopened, p.Covers) {
 				// No allow reopens a Read deny, so the same path would hide too much.
 				f.Severity, f.Fix, f.Repair = report.Low, "add Read denies for the secrets below it", nil
-			} else if len(c.ruleFaults(listedRule{Rule: spelled(rule), source: s, list: listDeny})) > 0 {
+			} else if len(c.ruleFaults(listedRule{Rule: settings.ParseRule(rule), source: s, list: listDeny})) > 0 {
 				f.Fix, f.Repair = "add Read denies for the same files", nil
 			}
 			c.Report(f)

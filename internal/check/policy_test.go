@@ -76,9 +76,12 @@ func TestPolicyFindings(t *testing.T) {
 		{policyProject, rules(`"deny": ["Edit(src/**)"], "allow": ["Edit(src/a/*.go)", "Edit(**/*.md)"]`), "rule.shadowed:low", "src/a"},
 		{policyProject, rules(`"deny": ["mcp__db"], "allow": ["mcp__db__query", "mcp__web__get"]`), "rule.shadowed:low", "query"},
 		{policyProject, rules(`"allow": ["Bash"]`), "rule.any-code:high", ""},
-		{policyProject, rules(`"deny": ["Bash(git push *)"]`), "rule.bypassable:low", "`git -C . push x`; toerail's hook would"},
-		{policyProject, rules(`"deny": ["Read(.env)"]`), "rule.bypassable:low", "`cat .en?`; toerail's hook would"},
-		{policyProject, rules(`"deny": ["Bash(* deploy *)"]`), "rule.bypassable:medium", "`x deploy`"},
+		{policyProject, rules(`"deny": ["Bash(git push *)"]`), "rule.bypassable:low", "`git -C . push`; toerail's hook would"},
+		{policyProject, rules(`"deny": ["Bash(rm -rf /:*)", "Bash(sudo *)", "Bash(curl *)"]`), "rule.bypassable:low", "`rm -fr /`; toerail's hook would. The same goes for 2 more"},
+		{policyProject, rules(`"deny": ["Read(secrets/**)"]`), "rule.bypassable:low", "`cat secret*/FILE`"},
+		{policyProject, `{"tests": []}`, "settings.ignored-key:medium", ""},
+		{policyProject, rules(`"deny": ["Read(.env)"]`), "rule.bypassable:low", "`cat .en*`; toerail's hook would"},
+		{policyProject, rules(`"deny": ["Bash(* deploy *)"]`), "rule.bypassable:medium", "`ARG deploy`"},
 		{policyOwn, `{"guard": {"rules": [{"program": "make", "examples": {"stops": ["ls"]}}]}}`, "guard.example:medium", ""},
 		{policyUser, tight + `}}`, "", ""},
 		{policyUser, `{"sandbox": {"enabled": true}}`, "sandbox.fallback:low sandbox.unsandboxed-retry:low", ""},
@@ -156,6 +159,34 @@ func TestRepositoryShowsNothingOfTheUser(t *testing.T) {
 	kinds := slices.DeleteFunc(policyKinds(r), func(kind string) bool { return strings.HasPrefix(kind, "repo.") })
 	if !slices.Equal(kinds, []string{"rule.any-code:high", "settings.broken:high"}) || r.ExitCode(report.Critical) != 2 {
 		t.Errorf("got %v, unread %v", r.Findings, r.Unread)
+	}
+}
+
+func TestNestedSettingsAreJudgedAndWorktreesOnce(t *testing.T) {
+	const wide = `{"permissions": {"allow": ["Bash"]}, "apiKeyHelper": "make key"}`
+	files := map[string]string{
+		policyProject:                                   wide,
+		"home/project/api/.claude/settings.json":        `{"permissions": {"allow": ["Bash(node *)"]}}`,
+		"home/project/web/.claude/settings.json":        `{"permissions": {"allow": ["Bash(npm test *)"]}}`,
+		"home/project/.git/HEAD":                        "ref: refs/heads/main\n",
+		"home/project/.git/objects/x":                   "",
+		"home/project/.git/refs/x":                      "",
+		"home/project/trees/copy/.claude/settings.json": wide,
+		"home/project/trees/own/.claude/settings.json":  `{"apiKeyHelper": "make other"}`,
+	}
+	for _, name := range []string{"copy", "own"} {
+		git := "home/project/.git/worktrees/" + name
+		files["home/project/trees/"+name+"/.git"] = "gitdir: ../../.git/worktrees/" + name + "\n"
+		files[git+"/gitdir"], files[git+"/commondir"], files[git+"/HEAD"] = "../../../trees/"+name+"/.git\n", "../..\n", "ref: refs/heads/x\n"
+	}
+	o := policyPlace(t, files)
+	var got []string
+	for _, f := range Repository(o, o.Workspace).Findings {
+		got = append(got, f.ID+" "+filepath.ToSlash(strings.TrimPrefix(filepath.Dir(filepath.Dir(f.File)), o.Workspace)))
+	}
+	slices.Sort(got)
+	if want := []string{"repo.command ", "repo.command /trees/own", "rule.any-code ", "rule.any-code /api"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

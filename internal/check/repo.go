@@ -51,6 +51,10 @@ type repoScan struct {
 	seen    map[repoVisit]bool
 	linked  atomic.Int64
 	reports map[string]int // by file
+
+	worktrees map[string]bool // linked ones, below the root
+	nested    []string        // folders whose own settings are yet to be judged
+	judged    map[string]bool // the content of settings files
 }
 
 // repoVisit is a real path, and what it was taken for.
@@ -78,7 +82,10 @@ func repoLook(c *Context) {
 	// Offline, the guard neither runs git nor reads what a command names. It has
 	// the built-in policy, which the repository cannot soften.
 	s.guard = guard.Guard{Dirs: c.Options.Dirs, Workspace: root, Offline: true}
+	s.worktrees, s.judged = map[string]bool{}, c.judgedContent()
 	s.walk(root)
+	s.judgeNested()
+	s.foldWorktrees()
 }
 
 // rel returns a path below the root with a leading slash, in lower case: macOS
@@ -120,6 +127,7 @@ func (s *repoScan) walk(top string) {
 			}
 			if f, ok := s.open(hit.Path, string(kind)); ok {
 				f.inspect(kind)
+				s.noteNested(hit.Path, f)
 			}
 		}
 	}

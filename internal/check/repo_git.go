@@ -33,6 +33,8 @@ func (s *repoScan) dotGit(path string, kind fs.FileMode) {
 			ID: "repo.git-folder", File: path, Line: line, Fix: "remove it before you run git here",
 			Message: "has git take its configuration and hooks from " + repoShow(target),
 		})
+	} else if tree != s.root && r.GitDir != r.CommonDir {
+		s.worktrees[tree] = true
 	}
 	if inside {
 		s.gitFolder(target, tree)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"toerail/internal/pattern"
 	"toerail/internal/realpath"
@@ -42,8 +41,12 @@ func All(o settings.Options) *Result {
 // Repository judges one folder, given without links. Of the user's options it
 // takes only the guard's catalogue, and where the acceptances are.
 func Repository(user settings.Options, dir string) *Result {
-	c := &Context{RepoOnly: true, Options: settings.Options{Dirs: xdg.From(nobodysHome, nil), Workspace: dir, Cwd: dir, Rules: user.Rules}}
+	c := &Context{RepoOnly: true, Options: repositoryOptions(user, dir)}
 	return c.look(user.Dirs, policyChecks, repoChecks)
+}
+
+func repositoryOptions(user settings.Options, dir string) settings.Options {
+	return settings.Options{Dirs: xdg.From(nobodysHome, nil), Workspace: dir, Cwd: dir, Rules: user.Rules}
 }
 
 func (c *Context) look(user xdg.Dirs, tables ...[]Check) *Result {
@@ -121,7 +124,7 @@ func (c *Context) load() {
 
 // unreadable records a problem that is about getting at a file, not about its content.
 func (c *Context) unreadable(p *verdict.Problem) bool {
-	reason, found := strings.CutPrefix(p.What, "cannot be read: ")
+	reason, found := settings.Unreadable(p)
 	if found {
 		c.Unread(p.Origin.File, errors.New(reason))
 	}

@@ -23,6 +23,7 @@ func initCommand() *cobra.Command {
 		Short: "Install the guard and a safe baseline in your agents",
 		Long: "Find the installed agents, or take the named ones, show what would change, and on confirmation\n" +
 			"install the hook, denies for secrets and asks for outside effects.",
+		Example:   "  toerail init\n  toerail init claude codex\n  toerail init --project --strict\n  toerail init --remove",
 		ValidArgs: setup.Names(),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if managed {

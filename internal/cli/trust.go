@@ -21,7 +21,8 @@ func trustCommand() *cobra.Command {
 		Short: "Let this project loosen the policy",
 		Long: "Show the entries of this project's files that loosen the policy, and accept them.\n\n" +
 			"Until then they are left out. An entry that is added or changed later needs trust again.",
-		Args: cobra.NoArgs,
+		Example: "  toerail trust\n  toerail trust --revoke",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := place()
 			if err != nil {
@@ -48,9 +49,9 @@ func trust(cmd *cobra.Command, options settings.Options, yes bool) error {
 		return err
 	}
 	say := func(text string) { report.Say(cmd.ErrOrStderr(), text) }
-	for _, notice := range policy.Notices {
-		if notice.Remedy != settings.TrustRemedy {
-			report.Error(cmd.ErrOrStderr(), &notice)
+	for cause, notice := range policy.NoticesByCause() {
+		if cause != settings.AwaitsTrust {
+			report.Error(cmd.ErrOrStderr(), notice)
 		}
 	}
 	if len(policy.Widenings) == 0 {

@@ -140,6 +140,14 @@ func (x *Explainer) pathRule(tool, path, dir string) string {
 	return tool + "(" + x.anchored(filepath.Clean(path), inWorkspace, "/") + ")"
 }
 
+// shellTool is the tool whose rules decide a command.
+func shellTool(tool effect.Tool) string {
+	if tool.Kind == effect.PowerShell {
+		return "PowerShell"
+	}
+	return "Bash"
+}
+
 func commandRule(tool, command string) string {
 	return tool + "(" + strings.NewReplacer("*", `\*`).Replace(strings.TrimSpace(command)) + ")"
 }
@@ -147,10 +155,8 @@ func commandRule(tool, command string) string {
 // exactRule is the narrowest permission rule for a call, in a local file in dir.
 func (x *Explainer) exactRule(q question, dir string) string {
 	switch q.tool.Kind {
-	case effect.Shell:
-		return commandRule("Bash", q.tool.Command)
-	case effect.PowerShell:
-		return commandRule("PowerShell", q.tool.Command)
+	case effect.Shell, effect.PowerShell:
+		return commandRule(shellTool(q.tool), q.tool.Command)
 	case effect.ReadFile, effect.Search:
 		return x.pathRule("Read", x.absolute(q.tool.Path), dir)
 	case effect.WriteFile, effect.EditFile:
@@ -180,8 +186,8 @@ func (x *Explainer) edited(edits []Edit, format settings.Format) *settings.Polic
 			*list = slices.DeleteFunc(slices.Clone(*list), func(r settings.Rule) bool { return r.Text == e.Value })
 			continue
 		}
-		tool, spec, _ := strings.Cut(e.Value, "(")
-		rule := settings.Rule{Text: e.Value, Tool: tool, Spec: strings.TrimSuffix(spec, ")"), Origin: verdict.Origin{File: e.File, Line: 1}}
+		rule := settings.ParseRule(e.Value)
+		rule.Origin = verdict.Origin{File: e.File, Line: 1}
 		*list = append(slices.Clip(*list), rule)
 	}
 	return &policy

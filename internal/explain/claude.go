@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"toerail/internal/boundary"
-	"toerail/internal/effect"
 	"toerail/internal/permission"
 	"toerail/internal/realpath"
 	"toerail/internal/secret"
@@ -124,11 +123,11 @@ func (x *Explainer) additions(key string, q question, d permission.Decision) (ed
 	}
 	for _, part := range d.Parts {
 		if part.Command != "" && (key != keyAllow || part.Answer != permission.Allow) {
-			put(commandRule("Bash", part.Command))
+			put(commandRule(shellTool(q.tool), part.Command))
 		}
 	}
 	put(x.exactRule(q, dir))
-	if q.tool.Kind != effect.Shell && q.tool.Path == "" {
+	if q.tool.Command == "" && q.tool.Path == "" {
 		return edits
 	}
 	links := realpath.Resolver{}

@@ -182,10 +182,14 @@ func claudeValues(s *settings.Source, key string, node *settings.Node, taken map
 		v.ignore(byToerail, notOurs)
 	}
 	leaf(node)
+	last := map[string]*settings.Node{}
+	for _, item := range node.Items {
+		last[item.Key] = item
+	}
 	for _, item := range node.Items {
 		if node.Kind == settings.Array {
 			leaf(item)
-		} else if node.Get(item.Key) == item {
+		} else if last[item.Key] == item {
 			claudeValues(s, key+"."+item.Key, item, taken, put)
 		}
 	}

@@ -128,7 +128,7 @@ func (p *Printer) Answer(a *Answer) {
 }
 
 func (p *Printer) subject(a *Answer) string {
-	if a.Tool == "Bash" {
+	if a.Tool == "Bash" || a.Tool == "PowerShell" {
 		return a.Subject
 	}
 	return p.x.short(a.Subject)

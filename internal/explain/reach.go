@@ -42,7 +42,8 @@ func reaches(tool effect.Tool, a *effect.Analysis) []reach {
 		}
 	}
 	if tool.Kind == effect.Search && tool.Names { // it shows no content, so it has no effect
-		path(boundary.Reading, absolute(tool.Path, tool.Dir, hostpath.Native(a.Home)))
+		// The inner form keeps another server's share from being looked at.
+		path(boundary.Reading, a.Names.In(absolute(tool.Path, tool.Dir, hostpath.Native(a.Home))))
 	}
 	for _, e := range a.Effects {
 		if e.Call != nil && e.Call.Remote != "" {

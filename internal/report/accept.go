@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gofrs/flock"
 
 	"toerail/internal/pattern"
 	"toerail/internal/realpath"
@@ -61,14 +59,11 @@ func readAccepted(path string) ([]Acceptance, error) {
 // Reason it takes that one back.
 func Accept(dirs xdg.Dirs, a Acceptance) error {
 	path := acceptedPath(dirs)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	unlock, err := safefile.Lock(path + ".lock")
+	if err != nil {
 		return err
 	}
-	lock := flock.New(path + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer func() { _ = lock.Close() }() // exiting releases it too
+	defer unlock()
 	before, err := readAccepted(path)
 	if err != nil {
 		return err

@@ -15,6 +15,13 @@ import (
 
 // Clean escapes what a terminal would obey or hide, so that text stays text.
 func Clean(text string) string {
+	plain := 0
+	for plain < len(text) && ' ' <= text[plain] && text[plain] <= '~' {
+		plain++
+	}
+	if plain == len(text) {
+		return text
+	}
 	var b strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)

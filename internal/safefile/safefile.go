@@ -4,6 +4,8 @@ package safefile
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -55,20 +57,37 @@ func Read(path string, limit int64) ([]byte, error) {
 // Write replaces path in one step, making missing folders private. A link at
 // path is replaced, not followed.
 func Write(path string, data []byte, perm fs.FileMode) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(dir, ".toerail-*.tmp")
+	dir, err := os.OpenRoot(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
-	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Chmod(perm), temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
+	defer func() { _ = dir.Close() }()
+	draftName := ".toerail-" + rand.Text() + ".tmp"
+	fill := func(open func(*os.Root, string) (*os.File, func() error, error)) (linkFailed bool, err error) {
+		draft, link, err := open(dir, draftName)
+		if err != nil {
+			return false, err
+		}
+		_, err = draft.Write(data)
+		if err = cmp.Or(err, draft.Chmod(perm), draft.Sync()); err == nil {
+			err = link()
+			linkFailed = err != nil
+		}
+		return linkFailed, cmp.Or(err, draft.Close())
+	}
+	linkFailed, err := fill(newDraft)
+	if linkFailed { // as without /proc
+		_, err = fill(namedDraft)
+	}
+	if err == nil {
+		err = dir.Rename(draftName, filepath.Base(path))
 	}
 	if err != nil {
-		_ = os.Remove(temp.Name())
+		_ = dir.Remove(draftName)
+		return &fs.PathError{Op: "write", Path: path, Err: cmp.Or(errors.Unwrap(err), err)}
 	}
-	return err
+	return nil
 }

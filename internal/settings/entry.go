@@ -66,6 +66,12 @@ func (e *Entry) isProxy() bool {
 	return e.Key == keyProxyHTTP || e.Key == keyProxyHTTPS || e.Key == keyProxyExcept
 }
 
+// isDirect reports whether the entry counts only in a file that was given to toerail itself.
+func (e *Entry) isDirect() bool {
+	return e.isProxy() || e.Key == keyFilesDisabled || e.Key == keyAllSockets || e.Key == keyWeakerNested ||
+		e.Key == keyWeakerNetwork || e.Key == keyAppleEvents
+}
+
 // widens reports whether the entry could make the boundary or the guard weaker.
 func (e *Entry) widens() bool {
 	if e.effect == setValue {

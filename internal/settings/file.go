@@ -49,7 +49,7 @@ func (l *loader) interpret(s *Source) error {
 		s.checkClaudeKeys()
 	}
 	if s.Format == Claude && s.Dropped != nil {
-		l.notice(s.problem(s.Dropped.Origin.Line,
+		l.notice(DroppedFile, s.problem(s.Dropped.Origin.Line,
 			s.Dropped.What+", so Claude Code will not load this file; toerail keeps the restrictions that it can read there, and nothing that widens", s.Dropped.Remedy))
 	}
 	return nil
@@ -67,17 +67,17 @@ func (f *fileReader) refuse(line int, what, remedy string) {
 	}
 }
 
-func (f *fileReader) say(line int, what, remedy string) {
+func (f *fileReader) say(cause Cause, line int, what, remedy string) {
 	if f.notices++; f.notices <= maxNotices {
-		f.notice(f.problem(line, what, remedy))
+		f.notice(cause, f.problem(line, what, remedy))
 	}
 }
 
 // fault is an error in a file that was written for toerail, and a notice in
 // one that was written for Claude Code.
-func (f *fileReader) fault(line int, what, remedy string) {
+func (f *fileReader) fault(cause Cause, line int, what, remedy string) {
 	if f.Format == Claude {
-		f.say(line, what, remedy)
+		f.say(cause, line, what, remedy)
 	} else {
 		f.refuse(line, what, remedy)
 	}
@@ -94,16 +94,16 @@ func (f *fileReader) invalid(line int, what, remedy string) {
 // unusable reports an entry that cannot be parsed. Going on without a deny
 // would be weaker than stated, so that is refused in any file.
 func (f *fileReader) unusable(e Entry, err error) {
-	report := f.refuse
-	if e.widens() {
-		report = f.fault
-	}
 	subject := f.spell(e.Key)
 	if e.Origin.Line == 0 {
 		subject = "bad value" // the origin names the flag
 	}
 	what, remedy := explainError(subject, err)
-	report(e.Origin.Line, what, remedy)
+	if e.widens() {
+		f.fault(LeftOut, e.Origin.Line, what, remedy)
+	} else {
+		f.refuse(e.Origin.Line, what, remedy)
+	}
 }
 
 // explainError splits a parser's "cause: write this instead".
@@ -152,10 +152,9 @@ func (f *fileReader) take(s setting) {
 	case keyProxyHTTP, keyProxyHTTPS, keyProxyExcept:
 		each(setValue, f.addProxy)
 	case keyReasons:
-		f.reasons = map[string]string{}
-		for _, node := range s.node.Items {
-			f.reasons[node.Key] = node.text()
-		}
+		f.takeReasons(s)
+	case keyAWSPairs, keySigV4:
+		f.takeSigning(s)
 	case keySecretFiles, keySecretVars:
 		for _, node := range s.node.list() {
 			f.takeCredential(s, node)
@@ -190,6 +189,21 @@ func (f *fileReader) take(s setting) {
 		f.oneOf(s, "default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions")
 	case keyNoBypass:
 		f.oneOf(s, "disable")
+	}
+}
+
+// expect reports an option whose value has the wrong shape.
+func (f *fileReader) expect(option *Node, want shape) {
+	if !want.fits(option) {
+		f.fault(LeftOut, option.Line, fmt.Sprintf("%s must be %s", option.Key, want), "correct the value")
+	}
+}
+
+func (f *fileReader) takeReasons(s setting) {
+	f.reasons = map[string]string{}
+	for _, node := range s.node.Items {
+		f.expect(node, word)
+		f.reasons[node.Key] = node.text()
 	}
 }
 
@@ -260,7 +274,7 @@ func (f *fileReader) addProxy(e Entry) {
 	if e.text = e.Value; e.Key != keyProxyExcept {
 		proxy, err := url.Parse(e.Value)
 		if err != nil || proxy.Host == "" {
-			f.fault(e.Origin.Line, f.spell(e.Key)+" is not a URL", "write it like http://proxy.example.com:3128")
+			f.fault(LeftOut, e.Origin.Line, f.spell(e.Key)+" is not a URL", "write it like http://proxy.example.com:3128")
 			return
 		}
 		e.Value = proxy.Scheme + "://" + proxy.Host
@@ -278,8 +292,13 @@ func (f *fileReader) takeCredential(s setting, node *Node) {
 	known := append(strings.Fields(credentialOptions), field)
 	seen := map[string]bool{}
 	for _, member := range node.Items {
-		if !slices.Contains(known, member.Key) || seen[member.Key] {
-			f.fault(member.Line, fmt.Sprintf("unknown or repeated key %q in %s", member.Key, f.spell(s.key)), "the keys are: "+strings.Join(known, ", "))
+		switch {
+		case !slices.Contains(known, member.Key) || seen[member.Key]:
+			f.fault(UnknownKey, member.Line, fmt.Sprintf("unknown or repeated key %q in %s", member.Key, f.spell(s.key)), "the keys are: "+strings.Join(known, ", "))
+		case member.Key == "injectHosts":
+			f.expect(member, words)
+		case member.Key == "extract" || member.Key == "onExtractNoMatch":
+			f.expect(member, word)
 		}
 		seen[member.Key] = true
 	}

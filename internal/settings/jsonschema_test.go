@@ -186,8 +186,6 @@ func (m *policyMaker) object(s *jsonschema.Schema, path string) map[string]any {
 }
 
 func TestJSONSchemaAgreesWithTheLoader(t *testing.T) {
-	// Here the loader reads what it can of a wrong value, and the schema asks for the right one.
-	lenient := regexp.MustCompile(`\.(deniedDomainReasons|injectHosts|extract|onExtractNoMatch|tlsTerminate\.\w+)$`)
 	f, s, random := newFixture(t, nil), published(t), rand.New(rand.NewPCG(1, 2))
 	const rounds = 2000
 	accepted := 0
@@ -196,7 +194,7 @@ func TestJSONSchemaAgreesWithTheLoader(t *testing.T) {
 		text, err := json.Marshal(m.value(s, ""))
 		must(t, err)
 		invalid, refusal := judgeBoth(f, s, string(text))
-		if invalid == nil && refusal != nil || invalid != nil && refusal == nil && !lenient.MatchString(m.spoiled) {
+		if (invalid == nil) != (refusal == nil) {
 			t.Fatalf("%s\nschema: %v\nloader: %v", text, invalid, refusal)
 		}
 		if refusal == nil {

@@ -21,21 +21,28 @@ func (l *loader) live(test func(*Entry) bool) bool {
 
 // leaveOut ignores an entry. One notice speaks for all of a file's entries
 // that go for the same reason.
-func (l *loader) leaveOut(e *Entry, why, remedy string) {
+func (l *loader) leaveOut(cause Cause, e *Entry, why, remedy string) {
 	e.Ignored = why
 	key := [2]string{e.Origin.File, why}
 	group := l.groups[key]
 	if group == nil {
 		group = &leftOut{first: e, notice: len(l.Notices)}
 		l.groups[key] = group
-		l.notice(e.Source.problem(e.Origin.Line, "", remedy))
+		l.notice(cause, e.Source.problem(e.Origin.Line, "", remedy))
 	}
-	_, name := splitKey(group.first.Key)
-	subject := fmt.Sprintf("%s %q is", name, group.first.Value)
-	if group.count++; group.count > 1 {
-		subject = fmt.Sprintf("%s %q and %d more are", name, group.first.Value, group.count-1)
+	group.count++
+}
+
+// wordNotices fills in the notices of leaveOut, once all is counted.
+func (l *loader) wordNotices() {
+	for _, group := range l.groups {
+		_, name := splitKey(group.first.Key)
+		subject := fmt.Sprintf("%s %q is", name, group.first.Value)
+		if group.count > 1 {
+			subject = fmt.Sprintf("%s %q and %d more are", name, group.first.Value, group.count-1)
+		}
+		l.Notices[group.notice].What = subject + " left out: " + group.first.Ignored
 	}
-	l.Notices[group.notice].What = subject + " left out: " + why
 }
 
 type leftOut struct {
@@ -47,8 +54,6 @@ type leftOut struct {
 func (l *loader) limitByScope() {
 	for _, e := range l.Entries {
 		s := e.Source
-		direct := e.isProxy() || e.Key == keyFilesDisabled || e.Key == keyAllSockets || e.Key == keyWeakerNested ||
-			e.Key == keyWeakerNetwork || e.Key == keyAppleEvents
 		const onlyDirect = "it counts only in --settings and in toerail's user and managed files"
 		switch {
 		case e.Ignored != "":
@@ -57,14 +62,14 @@ func (l *loader) limitByScope() {
 		case e.widens() && s.Format == Claude && s.Dropped != nil:
 			e.Ignored = "Claude Code would not load its file"
 		case e.Key == keyPlaintext && s.Scope.inRepository():
-			l.leaveOut(e, notInRepository, "move it there, or remove it")
+			l.leaveOut(LeftOut, e, notInRepository, "move it there, or remove it")
 		case e.isLock() && s.Scope != Managed && e.text == "true":
-			l.leaveOut(e, "it counts only in managed settings", "move it there, or remove it")
+			l.leaveOut(ManagedKey, e, "it counts only in managed settings", "move it there, or remove it")
 		case e.isLock() && s.Scope != Managed:
 			e.Ignored = "it counts only in managed settings"
-		case !direct || s.givenToToerail() || s.Scope == Managed && !e.widens():
+		case !e.isDirect() || s.givenToToerail() || s.Scope == Managed && !e.widens():
 		case s.Format == Own && e.widens():
-			l.leaveOut(e, onlyDirect, "move it to "+filepath.Join(l.options.Dirs.OwnConfig(), "policy.json"))
+			l.leaveOut(LeftOut, e, onlyDirect, "move it to "+filepath.Join(l.options.Dirs.OwnConfig(), "policy.json"))
 		default:
 			e.Ignored = onlyDirect
 		}
@@ -110,7 +115,7 @@ func (l *loader) limitByLocks() {
 		default:
 			continue
 		}
-		l.leaveOut(e, "managed settings "+why, "ask your administrator")
+		l.leaveOut(LeftOut, e, "managed settings "+why, "ask your administrator")
 	}
 }
 
@@ -123,7 +128,7 @@ func (l *loader) limitByDenies() {
 		switch {
 		case e.Ignored != "" || !e.opensPath():
 		case credentials.covers(e):
-			l.leaveOut(e, "sandbox.credentials hides that path", "remove one of the two")
+			l.leaveOut(LeftOut, e, "sandbox.credentials hides that path", "remove one of the two")
 		case (e.Key == keyAllow || e.Key == keyDirectories) && hidden.covers(e):
 			e.Ignored = "a deny covers it"
 		}

@@ -13,9 +13,18 @@ import (
 func ancestors(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for previous := ""; path != previous && yield(path); {
-			previous, path = path, filepath.Dir(path)
+			previous, path = path, folderOf(path)
 		}
 	}
+}
+
+// folderOf is filepath.Dir for a path that is clean already, at a fraction of the cost.
+func folderOf(path string) string {
+	dir, _ := filepath.Split(path)
+	if len(dir) > len(filepath.VolumeName(dir))+1 {
+		return dir[:len(dir)-1]
+	}
+	return dir
 }
 
 // limitByLinks stops a link that was made inside the boundary from redirecting
@@ -48,7 +57,7 @@ func (l *loader) limitByLinks() {
 		if e.Source.Scope.inRepository() {
 			e.path.Base = e.Target
 		} else {
-			l.leaveOut(e, "it passes through a link that the sandbox can change", "name the real path, "+e.Target+", if you mean it")
+			l.leaveOut(LeftOut, e, "it passes through a link that the sandbox can change", "name the real path, "+e.Target+", if you mean it")
 		}
 	}
 }

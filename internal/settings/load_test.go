@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -202,6 +203,51 @@ func TestOddFiles(t *testing.T) {
 	f.expect("")
 	f.Settings = "nowhere.json"
 	f.expectError("does not exist")
+}
+
+func TestALinkThatLeadsNowhereIsNotAnAbsentFile(t *testing.T) {
+	for _, link := range []string{ownUser, filepath.Dir(ownUser), ownProject, claudeManaged} {
+		f := newFixture(t, files{"out/real": "{}"})
+		f.link(link, "moved")
+		f.expectError(link + " is a link that leads nowhere")
+		f.link(link, f.path("out/real"))
+		f.expect("")
+	}
+	f := newFixture(t, nil)
+	f.link(claudeUser, "moved")
+	f.expect("", "leads nowhere")
+}
+
+func TestADenyInAnotherEncodingIsNotLostInSilence(t *testing.T) {
+	latin1 := disk("\"denyRead\":[\"/B\xfcro\"]")
+	newFixture(t, files{ownUser: latin1}).expectError("save the file as UTF-8")
+	newFixture(t, files{claudeUser: latin1}).expect("-r:/B\ufffdro", "not UTF-8")
+	newFixture(t, files{ownUser: "// B\xfcro\n" + disk(`"denyRead":["/Büro 2"]`)}).expect("-r:/Büro 2")
+}
+
+func TestSigningKeysGetANotice(t *testing.T) {
+	const credentials = `{"sandbox":{"credentials":{"awsPairs":[%s]}}}`
+	newFixture(t, files{ownUser: fmt.Sprintf(credentials, "{}")}).expect("", "does not sign AWS requests")
+	newFixture(t, files{ownUser: fmt.Sprintf(credentials, "")}).expect("")
+}
+
+func TestSpellings(t *testing.T) {
+	if got, all := Spellings("{a,b}/[id]"); !all || strings.Join(got, " ") != `{a,b}/[id] a/[id] b/[id] {a,b}/\[id] a/\[id] b/\[id]` {
+		t.Errorf("got %q, %t", got, all)
+	}
+	if got, all := Spellings(strings.Repeat("{a,b}", 100)); all || len(got) > 1000 {
+		t.Errorf("got %d, %t", len(got), all)
+	}
+}
+
+func TestGuardOnlyKeepsRulesFoldersAndFaults(t *testing.T) {
+	f := newFixture(t, files{claudeUser: rules(`"deny":["Read(a)"],"additionalDirectories":["/srv"]`), ownUser: rules(`"deny":["Edit(b)"]`)})
+	f.GuardOnly = true
+	if p := f.load(); len(p.Sources[0].Deny) != 1 || len(p.Sources[1].Deny) != 1 || len(p.Entries) != 1 || p.Entries[0].Target == "" {
+		t.Errorf("got %+v", p)
+	}
+	f.write(ownUser, rules(`"deny":["Edit(*/../b)"]`))
+	f.expectError("cannot enforce")
 }
 
 func BenchmarkLoad(b *testing.B) {

@@ -49,7 +49,7 @@ func (f *fileReader) readMask(s setting, node, named *Node) *Mask {
 	}
 	if err != nil {
 		what, remedy := explainError(fmt.Sprintf("%q is hidden instead of masked", named.Text), err)
-		f.say(named.Line, what, remedy)
+		f.say(LeftOut, named.Line, what, remedy)
 		return nil
 	}
 	return mask
@@ -81,30 +81,49 @@ func (f *fileReader) parseMask(node *Node) (mask *Mask, err error) {
 // takeTermination reads tlsTerminate. Decrypting needs no switch: it follows from a mask.
 func (f *fileReader) takeTermination(s setting) {
 	if f.Scope.inRepository() {
-		f.say(s.node.Line, "tlsTerminate is left out: "+notInRepository, "move it there, or remove it")
+		f.say(LeftOut, s.node.Line, "tlsTerminate is left out: "+notInRepository, "move it there, or remove it")
 		return
 	}
 	masking := &f.Sandbox.Masking
 	for _, option := range s.node.Items {
 		switch option.Key {
 		case "excludeDomains":
+			f.expect(option, words)
 			rules, err := hostRules(option, f.origin(option.Line))
 			if masking.Exclude = append(masking.Exclude, rules...); err != nil {
 				f.unusable(f.entry(s, option, denyHost), err)
 			}
-		case "extraCaCertPaths", "caCertPath":
-			for _, text := range option.texts() {
-				path, err := pattern.ParseSandbox(text, f.options.Dirs.Home, f.Dir)
-				if masking.Authorities = append(masking.Authorities, path.Base); err != nil {
-					f.unusable(f.entry(s, option, denyRead), err)
-				}
-			}
+		case "extraCaCertPaths":
+			f.expect(option, words)
+			f.takeAuthorities(s, option)
+		case "caCertPath":
+			f.expect(option, word)
+			f.takeAuthorities(s, option)
 		case "caKeyPath":
-			f.say(option.Line, "caKeyPath is hidden and not used: each run makes its own authority", "remove it")
+			f.expect(option, word)
+			f.say(LeftOut, option.Line, "caKeyPath is hidden and not used: each run makes its own authority", "remove it")
 			f.addPath(f.entry(s, option, denyAccess))
 		default:
-			f.fault(option.Line, fmt.Sprintf("unknown key %q in tlsTerminate", option.Key), "the keys are: excludeDomains, extraCaCertPaths")
+			f.fault(UnknownKey, option.Line, fmt.Sprintf("unknown key %q in tlsTerminate", option.Key), "the keys are: excludeDomains, extraCaCertPaths")
 		}
+	}
+}
+
+func (f *fileReader) takeAuthorities(s setting, option *Node) {
+	masking := &f.Sandbox.Masking
+	for _, text := range option.texts() {
+		path, err := pattern.ParseSandbox(text, f.options.Dirs.Home, f.Dir)
+		if masking.Authorities = append(masking.Authorities, path.Base); err != nil {
+			f.unusable(f.entry(s, option, denyRead), err)
+		}
+	}
+}
+
+// takeSigning reads the keys that ask for AWS requests to be signed again.
+func (f *fileReader) takeSigning(s setting) {
+	if len(s.node.Items) > 0 {
+		f.say(LeftOut, s.node.Line, f.spell(s.key)+" is left out: toerail does not sign AWS requests again, so those signed with a stand-in fail",
+			"remove it, and give the run short-lived keys with --allow-env")
 	}
 }
 
@@ -118,7 +137,7 @@ func (l *loader) mergeMasks() {
 			continue
 		}
 		if l.hidesMasked(e) {
-			l.notice(e.Source.problem(e.Origin.Line, fmt.Sprintf("%q is hidden instead of masked: another rule denies it", e.Value), "remove one of the two"))
+			l.notice(LeftOut, e.Source.problem(e.Origin.Line, fmt.Sprintf("%q is hidden instead of masked: another rule denies it", e.Value), "remove one of the two"))
 		} else {
 			masking.Masks = append(masking.Masks, *m)
 		}

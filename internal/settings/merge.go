@@ -23,6 +23,7 @@ func (l *loader) merge() {
 	slices.Sort(workingDirs)
 	workingDirs = slices.Compact(workingDirs)
 
+	box.makeRoom(l.Entries)
 	for _, e := range l.Entries {
 		if e.Ignored != "" {
 			continue
@@ -37,6 +38,19 @@ func (l *loader) merge() {
 			}
 		}
 	}
+}
+
+// makeRoom sizes the long lists once, as growing them was a quarter of a load's memory.
+func (s *Sandbox) makeRoom(entries []*Entry) {
+	var count [guardRule + 1]int
+	for _, e := range entries {
+		if e.Ignored == "" {
+			count[e.effect]++
+		}
+	}
+	s.DenyRead, s.DenyWrite = slices.Grow(s.DenyRead, count[denyRead]+count[denyAccess]), slices.Grow(s.DenyWrite, count[denyWrite]+count[denyAccess])
+	s.AllowRead, s.AllowWrite = slices.Grow(s.AllowRead, count[allowRead]), slices.Grow(s.AllowWrite, count[allowWrite])
+	s.Network.Allow, s.Network.Deny = slices.Grow(s.Network.Allow, count[allowHost]), slices.Grow(s.Network.Deny, count[denyHost])
 }
 
 func (s *Sandbox) add(e *Entry) {

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -30,6 +31,7 @@ type parser struct {
 	line    int
 	relaxed flaw // a comment or a trailing comma
 	broken  flaw // anything else
+	garbled flaw // text that did not decode
 	tooDeep bool
 }
 
@@ -201,15 +203,18 @@ func (p *parser) scalar() Node {
 }
 
 func (p *parser) quoted(quote byte) Node {
-	end, plain := 1, true
+	end, plain, ascii := 1, true, true
 	for ; end < len(p.rest) && p.rest[end] != quote && p.rest[end] != '\n'; end++ {
 		c := p.rest[end]
-		plain = plain && c >= ' ' && c != '\\'
+		plain, ascii = plain && c >= ' ' && c != '\\', ascii && c < utf8.RuneSelf
 		if c == '\\' && end+1 < len(p.rest) && p.rest[end+1] != '\n' {
 			end++
 		}
 	}
 	node := Node{Kind: String, Line: p.line, Text: p.rest[1:end]}
+	if !ascii && strings.Contains(node.Text, string(utf8.RuneError)) {
+		p.garbled.note(p.line, "a text has a character that is not UTF-8")
+	}
 	if end == len(p.rest) || p.rest[end] != quote {
 		p.fail("a closing quote is missing")
 		node.Text, p.rest = strings.TrimRight(node.Text, ", \r"), p.rest[end:]

@@ -35,6 +35,10 @@ type Options struct {
 	// The flags: command-line scope, so managed locks bind them.
 	AllowHosts, AllowRead, AllowWrite []string
 
+	// GuardOnly leaves the Sandbox empty, and permission rules out of the Entries:
+	// the guard reads those from the Sources. It spares the hook most of the work.
+	GuardOnly bool
+
 	// Rules lists the guard's own rules. Without it ids go unchecked, and any
 	// level below deny is taken to lower one.
 	Rules func() []BuiltinRule
@@ -65,6 +69,7 @@ type Policy struct {
 	Locks     Locks
 
 	options Options
+	causes  []Cause // of the Notices
 }
 
 type loader struct {
@@ -72,8 +77,6 @@ type loader struct {
 	groups  map[[2]string]*leftOut // by file and reason
 	lenient bool                   // read on past what Load refuses
 }
-
-func (l *loader) notice(p *verdict.Problem) { l.Notices = append(l.Notices, *p) }
 
 // Load reads the policy. Its errors are *verdict.Problem.
 func Load(o Options) (*Policy, error) {
@@ -91,8 +94,11 @@ func Load(o Options) (*Policy, error) {
 	if err := l.limitByTrust(); err != nil {
 		return nil, err
 	}
-	l.merge()
-	l.mergeMasks()
+	l.wordNotices()
+	if !o.GuardOnly {
+		l.merge()
+		l.mergeMasks()
+	}
 	l.mergeGuard()
 	return l.Policy, nil
 }

@@ -19,39 +19,53 @@ type Rule struct {
 	Unseen     bool // by Claude Code: a repeated key hides it, or it is not in a list
 }
 
-func parseRule(text string) (tool, spec string) {
+// ParseRule splits a rule's text. Tool is "" unless it is well formed.
+func ParseRule(text string) Rule {
 	tool, spec, hasSpec := strings.Cut(text, "(")
 	spec, closed := strings.CutSuffix(spec, ")")
 	switch {
 	case tool == "" || strings.ContainsFunc(tool, unicode.IsSpace) || strings.Contains(tool, ")"),
 		hasSpec && (!closed || spec == ""),
 		unicode.IsLower(rune(tool[0])) && !strings.HasPrefix(tool, "mcp__"):
-		return "", ""
+		return Rule{Text: text}
 	}
-	return tool, spec
+	return Rule{Text: text, Tool: tool, Spec: spec}
 }
 
 func (f *fileReader) takeRules(s setting) {
 	rules := make([]Rule, 0, len(s.node.Items))
 	for _, node := range s.node.list() {
-		rule := Rule{Text: node.Text, Origin: f.origin(node.Line), Unseen: s.shadowed || s.node.Kind != Array}
-		rule.Tool, rule.Spec = parseRule(node.text())
+		rule := ParseRule(node.text())
+		rule.Text, rule.Origin, rule.Unseen = node.Text, f.origin(node.Line), s.shadowed || s.node.Kind != Array
 		if rule.Tool == "" && (f.Format == Own || s.key == keyDeny) {
-			f.fault(node.Line, "a malformed rule in "+s.key+" does nothing", "write Tool or Tool(pattern), such as Read(.env)")
+			f.fault(BadRule, node.Line, "a malformed rule in "+s.key+" does nothing", "write Tool or Tool(pattern), such as Read(.env)")
 		}
 		rules = append(rules, rule)
 	}
 	switch s.key {
 	case keyAllow:
 		f.Allow = rules
-		for _, rule := range rules {
-			f.feedAllow(s, rule)
-		}
 	case keyAsk:
 		f.Ask = rules
 	default:
 		f.Deny = rules
+	}
+	if s.key == keyAsk || f.options.GuardOnly && f.Format == Claude { // whose faults are only notices
+		return
+	}
+	if s.key == keyDeny {
 		f.feedDenies(s, rules)
+		return
+	}
+	for _, rule := range rules {
+		f.feedAllow(s, rule)
+	}
+}
+
+// addRule adds the entry that a permission rule makes for the boundary.
+func (f *fileReader) addRule(e Entry) {
+	if !f.options.GuardOnly {
+		f.add(e)
 	}
 }
 
@@ -68,7 +82,7 @@ func (f *fileReader) anchors() pattern.Anchors {
 func (f *fileReader) ruleFault(e Entry, err error) {
 	if f.Format == Own || !e.widens() {
 		what, remedy := explainError("the boundary cannot enforce this rule", err)
-		f.fault(e.Origin.Line, what, remedy)
+		f.fault(BadRule, e.Origin.Line, what, remedy)
 	}
 }
 
@@ -99,14 +113,14 @@ func (f *fileReader) feedAllow(s setting, rule Rule) {
 	case pattern.Within(f.options.Dirs.Home, e.path.Base) && (e.path.Glob == "" || e.path.Glob[0] == '*'):
 		f.addTooWide(e, "name a narrower folder, or use sandbox.filesystem")
 	default:
-		f.add(e)
+		f.addRule(e)
 	}
 }
 
 func (f *fileReader) addTooWide(e Entry, remedy string) {
 	e.Ignored = "a catch-all rule does not open the boundary"
-	f.say(e.Origin.Line, fmt.Sprintf("%q is left out: %s", e.Value, e.Ignored), remedy)
-	f.add(e)
+	f.say(LeftOut, e.Origin.Line, fmt.Sprintf("%q is left out: %s", e.Value, e.Ignored), remedy)
+	f.addRule(e)
 }
 
 func (f *fileReader) feedHost(e Entry, rule Rule) {
@@ -124,7 +138,7 @@ func (f *fileReader) feedHost(e Entry, rule Rule) {
 	case e.effect == allowHost && everyHost(e.host):
 		f.addTooWide(e, "name the hosts, or use sandbox.network.allowedDomains")
 	default:
-		f.add(e)
+		f.addRule(e)
 	}
 }
 
@@ -161,33 +175,51 @@ func (f *fileReader) feedDenies(s setting, rules []Rule) {
 				break
 			}
 			e.path = path
-			f.add(e)
+			f.addRule(e)
 		}
 	}
 	slices.Reverse(f.Entries[first:])
 }
 
-// denySpellings returns all that the writer of a deny may have meant: {a,b} as
-// a choice, and [id] as a plain name, beside the text as Claude Code reads it.
-func (f *fileReader) denySpellings(text string, line int) []string {
-	texts := []string{text}
-	for i := 0; i < len(texts); i++ {
+// Spellings returns all that the writer of a deny may have meant: {a,b} as a
+// choice, and [id] as a plain name, after the text as Claude Code reads it.
+// Past a bound on the choices it reports false, and returns those made so far.
+func Spellings(text string) (texts []string, all bool) {
+	texts, all = []string{text}, true
+	for i := 0; i < len(texts) && all; i++ {
 		front, tail, closed := strings.Cut(texts[i], "}")
 		open := strings.LastIndexByte(front, '{')
 		if !closed || open < 0 || !strings.Contains(front[open:], ",") {
 			continue
 		}
 		for choice := range strings.SplitSeq(front[open+1:], ",") {
-			if f.expanded += len(text); f.expanded > maxExpansion {
-				f.refuse(line, "the {a,b} choices of this file make too many paths", "use * in place of some")
-				return nil
+			if all = len(texts)*len(text) <= maxExpansion; !all {
+				break
 			}
 			texts = append(texts, front[:open]+choice+tail)
 		}
 	}
 	texts = slices.DeleteFunc(texts, func(t string) bool { return t == "" && text != "" })
-	if strings.Contains(text, "[") && !strings.Contains(text, `\`) {
-		texts = append(texts, strings.ReplaceAll(text, "[", `\[`))
+	for _, t := range texts {
+		if strings.Contains(t, "[") && !strings.Contains(t, `\`) {
+			texts = append(texts, strings.ReplaceAll(t, "[", `\[`))
+		}
+	}
+	return texts, all
+}
+
+// denySpellings is Spellings, with the bound held over the whole file.
+func (f *fileReader) denySpellings(text string, line int) []string {
+	if f.expanded > maxExpansion {
+		return nil
+	}
+	texts, all := Spellings(text)
+	if strings.Contains(text, "{") {
+		f.expanded += (len(texts) - 1) * len(text)
+	}
+	if !all || f.expanded > maxExpansion {
+		f.refuse(line, "the {a,b} choices of this file make too many paths", "use * in place of some")
+		return nil
 	}
 	return texts
 }

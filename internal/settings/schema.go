@@ -74,6 +74,8 @@ const (
 	keySecretFiles    = "sandbox.credentials.files"
 	keySecretVars     = "sandbox.credentials.envVars"
 	keyPlaintext      = "sandbox.credentials.allowPlaintextInject"
+	keyAWSPairs       = "sandbox.credentials.awsPairs"
+	keySigV4          = "sandbox.credentials.sigv4"
 	keyTerminate      = "sandbox.network.tlsTerminate"
 	keyWeakerNetwork  = "sandbox.enableWeakerNetworkIsolation"
 	keyAppleEvents    = "sandbox.allowAppleEvents"
@@ -128,7 +130,7 @@ var schema = []schemaKey{
 	{"sandbox.credentials", section},
 	{keySecretFiles, list}, {keySecretVars, list},
 	{keyPlaintext, boolean},
-	{"sandbox.credentials.awsPairs", list}, {"sandbox.credentials.sigv4", table},
+	{keyAWSPairs, list}, {keySigV4, table},
 }
 
 // splitKey cuts a dotted key after its last dot.
@@ -190,7 +192,7 @@ func (f *fileReader) walk(object *Node, parent string, shadowed bool) {
 			continue
 		}
 		if ownKey(key.path) && f.Format == Claude {
-			f.say(node.Line, key.path+" counts only in toerail's own files", "move it to .toerail.json, or to toerail's policy.json")
+			f.say(OwnKey, node.Line, key.path+" counts only in toerail's own files", "move it to .toerail.json, or to toerail's policy.json")
 			continue
 		}
 		winner := last[node.Key]
@@ -204,7 +206,7 @@ func (f *fileReader) walk(object *Node, parent string, shadowed bool) {
 		case key.shape == section && node.Kind == Object:
 			f.walk(node, key.path+".", shadowed || winner != node)
 		case key.shape == refused:
-			f.fault(node.Line, f.spell(key.path)+" hands filtering to another program, which toerail cannot enforce",
+			f.fault(LeftOut, node.Line, f.spell(key.path)+" hands filtering to another program, which toerail cannot enforce",
 				"remove it and list the hosts; for an upstream proxy, set HTTPS_PROXY or network.parentProxy")
 		default:
 			f.take(setting{key.path, node, shadowed || winner != node})
@@ -213,7 +215,7 @@ func (f *fileReader) walk(object *Node, parent string, shadowed bool) {
 }
 
 func (f *fileReader) repeated(first, last *Node) {
-	f.fault(last.Line, fmt.Sprintf("%q is also on line %d, and a JSON reader keeps only one", first.Key, first.Line), "merge the two")
+	f.fault(RepeatedKey, last.Line, fmt.Sprintf("%q is also on line %d, and a JSON reader keeps only one", first.Key, first.Line), "merge the two")
 }
 
 func (f *fileReader) unknown(node *Node, parent string) {
@@ -234,7 +236,7 @@ func (f *fileReader) unknown(node *Node, parent string) {
 		}
 		remedy = didYouMean(name)
 	}
-	f.fault(node.Line, fmt.Sprintf("unknown key %q", f.spell(parent+node.Key)), remedy)
+	f.fault(UnknownKey, node.Line, fmt.Sprintf("unknown key %q", f.spell(parent+node.Key)), remedy)
 }
 
 // ownKey reports whether a key is toerail's alone.

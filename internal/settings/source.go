@@ -187,22 +187,33 @@ func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-func unreadable(path string, err error) *verdict.Problem {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+// brokenLink returns an error if a file is absent because it, or a folder above
+// it, is a link that leads nowhere, as when dotfiles have moved.
+func brokenLink(path string) error {
+	for name := range ancestors(path) {
+		info, err := os.Lstat(name)
+		if err != nil {
+			continue
+		}
+		if info.Mode().Type() == fs.ModeSymlink {
+			if _, err := os.Stat(name); absent(err) {
+				return fmt.Errorf("%s is %w", name, errBrokenLink)
+			}
+		}
+		break
 	}
-	return &verdict.Problem{
-		Origin: verdict.Origin{File: path},
-		What:   "cannot be read: " + err.Error(),
-		Remedy: "make it a readable JSON file, or stop using it",
-	}
+	return nil
 }
+
+var errBrokenLink = errors.New("a link that leads nowhere")
 
 // read fills in Root, which stays nil for a file that is absent or blank.
 func (l *loader) read(s *Source) *verdict.Problem {
 	data, err := safefile.Read(s.Path, maxFileSize)
 	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	} else if absent(err) {
+		err = cmp.Or(brokenLink(s.Path), err)
 	}
 	optional := s.Format == Claude && s.Scope != Managed
 	switch {
@@ -212,8 +223,8 @@ func (l *loader) read(s *Source) *verdict.Problem {
 		return s.problem(0, "the settings file does not exist", "check the path given to --managed")
 	case absent(err):
 		return nil
-	case optional && (errors.Is(err, safefile.ErrNotRegular) || errors.Is(err, syscall.ELOOP)):
-		l.notice(unreadable(s.Path, err)) // it holds no restriction to lose
+	case optional && (errors.Is(err, safefile.ErrNotRegular) || errors.Is(err, syscall.ELOOP) || errors.Is(err, errBrokenLink)):
+		l.notice(UnreadFile, unreadable(s.Path, err)) // Claude Code goes on without it too
 		return nil
 	case err != nil:
 		return unreadable(s.Path, err)
@@ -230,6 +241,13 @@ func (l *loader) read(s *Source) *verdict.Problem {
 		s.drop(p.broken.line, p.broken.what, "correct that line")
 	case p.relaxed.line != 0:
 		s.drop(p.relaxed.line, "JSON does not allow "+p.relaxed.what, "remove it")
+	}
+	if p.garbled.line != 0 {
+		fault := s.problem(p.garbled.line, p.garbled.what+", so it names nothing", "type it again, and save the file as UTF-8")
+		if s.Format != Claude {
+			return fault
+		}
+		l.notice(LeftOut, fault)
 	}
 	s.Root, s.NotJSON = root, s.Dropped != nil
 	return nil

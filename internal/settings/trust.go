@@ -20,9 +20,6 @@ const (
 	untrusted    = "a project only tightens the policy until you trust it"
 )
 
-// TrustRemedy is the Remedy of the notices about entries that await trust.
-const TrustRemedy = "review and accept with: toerail trust"
-
 // trustRecord pins the widenings of one policy file in one workspace. Each is
 // a file of its own, replaced whole, so that writers need no lock.
 type trustRecord struct {
@@ -72,7 +69,7 @@ func (l *loader) limitByTrust() error {
 		}
 		l.Widenings = append(l.Widenings, e)
 		if !pins[s][e.pin()] {
-			l.leaveOut(e, untrusted, TrustRemedy)
+			l.leaveOut(AwaitsTrust, e, untrusted, "review and accept with: toerail trust")
 		}
 	}
 	return nil
@@ -83,7 +80,9 @@ func (o Options) readPins(policyFile string) (map[string]bool, error) {
 	path, pins := o.trustFile(policyFile), map[string]bool{}
 	data, err := safefile.Read(path, maxTrustSize)
 	if err != nil && !absent(err) {
-		return nil, unreadable(path, err)
+		problem := unreadable(path, err)
+		problem.Remedy = "start afresh with: toerail trust --revoke"
+		return nil, problem
 	}
 	var record trustRecord
 	intact := json.Unmarshal(data, &record) == nil

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"toerail/internal/agent"
 	"toerail/internal/boundary"
 	"toerail/internal/jsonedit"
@@ -19,6 +17,7 @@ import (
 	"toerail/internal/pattern"
 	"toerail/internal/proxy"
 	"toerail/internal/realpath"
+	"toerail/internal/safefile"
 	"toerail/internal/settings"
 	"toerail/internal/verdict"
 )
@@ -125,15 +124,11 @@ func Allow(here launch.Place, grants []Grant, global bool) (path string, err err
 	if _, err := settings.Load(here.Options); err != nil {
 		return path, err
 	}
-	state := here.Options.Dirs.OwnState()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.MkdirAll(state, 0o700)); err != nil {
+	unlock, err := safefile.Lock(filepath.Join(here.Options.Dirs.OwnState(), "allow.lock"))
+	if err != nil {
 		return path, err
 	}
-	lock := flock.New(filepath.Join(state, "allow.lock"))
-	if err := lock.Lock(); err != nil {
-		return path, err
-	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 	before, err := jsonedit.Read(path)
 	if err != nil {
 		return path, err
