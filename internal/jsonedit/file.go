@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 
@@ -33,6 +34,9 @@ func Read(path string) (File, error) {
 	}
 	content, err := safefile.Read(f.Target, maxFile)
 	f.Content, f.Mode = append([]byte{}, content...), info.Mode().Perm()
+	if err != nil && f.Target != path {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
 	return f, err
 }
 
