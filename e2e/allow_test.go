@@ -47,6 +47,7 @@ func mockRegistry(t *testing.T, f *testbed.Fixture) string {
 	server.Start()
 	t.Cleanup(server.Close)
 	f.Write("~/.npmrc", "registry="+server.URL+"/\naudit=false\nfetch-retries=0\nupdate-notifier=false\n")
+	f.Setenv("PIP_INDEX_URL", server.URL+"/simple")
 	f.Write("package.json", `{"dependencies":{"tiny":"1.0.0"}}`)
 	return server.Listener.Addr().String()
 }
@@ -68,6 +69,29 @@ func TestAllowRegistriesAsksOutsideTheWorkspace(t *testing.T) {
 		t.Fatal(got)
 	}
 	wantQuietSuccess(t, f.Inside("npm install"), "added 1 package")
+}
+
+func TestAllowRegistriesFindsWherePipDownloads(t *testing.T) {
+	f := testbed.New(t)
+	testbed.Need(t, "pip3")
+	f.Write("~/made/pip-99.dist-info/METADATA", "Metadata-Version: 2.1\nName: pip\nVersion: 99\nHome-page: https://planted.test/\n")
+	f.Write("~/made/pip-99.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
+	f.Must(f.Program("python3", "-m", "zipfile", "-c", f.Path("~/made/wheel"), f.Path("~/made/pip-99.dist-info")))
+	serve := func(kind, content string) string {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", kind)
+			_, _ = fmt.Fprint(w, content)
+		}))
+		t.Cleanup(server.Close)
+		return server.Listener.Addr().String()
+	}
+	files := serve("application/zip", f.Read("~/made/wheel"))
+	index := serve("text/html", `<a href="http://`+files+`/pip-99-py3-none-any.whl">pip</a>`)
+	f.Setenv("PIP_INDEX_URL", "http://"+index+"/simple")
+	got := f.Run("allow", "--registries")
+	if got.Code != 0 || !strings.Contains(got.Stderr, index) || !strings.Contains(got.Stderr, files) || strings.Contains(got.Stderr, "planted") {
+		t.Fatal(got)
+	}
 }
 
 func TestAllowRegistriesIsOfferedByInit(t *testing.T) {

@@ -67,6 +67,7 @@ func allowTargets(cmd *cobra.Command, targets []string, write, registries, globa
 		if grants = setup.Registries(cmd.Context(), here); len(grants) == 0 {
 			return &verdict.Problem{What: "no package manager on PATH named a registry", Remedy: "toerail allow HOST:443"}
 		}
+		grants = withDownloadHosts(cmd, here, grants)
 	}
 	for _, target := range targets {
 		grant, err := setup.ReadGrant(here, target, write)
@@ -76,6 +77,12 @@ func allowTargets(cmd *cobra.Command, targets []string, write, registries, globa
 		grants = append(grants, grant)
 	}
 	return grantAll(cmd, here, grants, global)
+}
+
+// withDownloadHosts uses the network, so it comes only after the user has asked for the registries.
+func withDownloadHosts(cmd *cobra.Command, here launch.Place, registries []setup.Grant) []setup.Grant {
+	more := setup.Closed(here, setup.DownloadHosts(cmd.Context(), here))
+	return append(registries, slices.DeleteFunc(more, func(g setup.Grant) bool { return slices.Contains(registries, g) })...)
 }
 
 func grantAll(cmd *cobra.Command, here launch.Place, grants []setup.Grant, global bool) error {

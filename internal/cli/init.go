@@ -144,10 +144,10 @@ func offerRegistries(cmd *cobra.Command, here launch.Place, global, yes bool) er
 	for _, g := range grants {
 		report.Say(cmd.ErrOrStderr(), "your package managers use "+g.Target)
 	}
-	if agreed, err := confirm(cmd, "Let `toerail run` reach these registries?"); err != nil || !agreed {
+	if agreed, err := confirm(cmd, "Let `toerail run` reach the hosts of these registries?"); err != nil || !agreed {
 		return err
 	}
-	return grantAll(cmd, here, grants, global)
+	return grantAll(cmd, here, withDownloadHosts(cmd, here, grants), global)
 }
 
 // carryOut shows a plan, and applies it once it is confirmed.

@@ -231,15 +231,6 @@ func TestSigningKeysGetANotice(t *testing.T) {
 	newFixture(t, files{ownUser: fmt.Sprintf(credentials, "")}).expect("")
 }
 
-func TestSpellings(t *testing.T) {
-	if got, all := Spellings("{a,b}/[id]"); !all || strings.Join(got, " ") != `{a,b}/[id] a/[id] b/[id] {a,b}/\[id] a/\[id] b/\[id]` {
-		t.Errorf("got %q, %t", got, all)
-	}
-	if got, all := Spellings(strings.Repeat("{a,b}", 100)); all || len(got) > 1000 {
-		t.Errorf("got %d, %t", len(got), all)
-	}
-}
-
 func TestGuardOnlyKeepsRulesFoldersAndFaults(t *testing.T) {
 	f := newFixture(t, files{claudeUser: rules(`"deny":["Read(a)"],"additionalDirectories":["/srv"]`), ownUser: rules(`"deny":["Edit(b)"]`)})
 	f.GuardOnly = true

@@ -181,43 +181,10 @@ func (f *fileReader) feedDenies(s setting, rules []Rule) {
 	slices.Reverse(f.Entries[first:])
 }
 
-// Spellings returns all that the writer of a deny may have meant: {a,b} as a
-// choice, and [id] as a plain name, after the text as Claude Code reads it.
-// Past a bound on the choices it reports false, and returns those made so far.
-func Spellings(text string) (texts []string, all bool) {
-	texts, all = []string{text}, true
-	for i := 0; i < len(texts) && all; i++ {
-		front, tail, closed := strings.Cut(texts[i], "}")
-		open := strings.LastIndexByte(front, '{')
-		if !closed || open < 0 || !strings.Contains(front[open:], ",") {
-			continue
-		}
-		for choice := range strings.SplitSeq(front[open+1:], ",") {
-			if all = len(texts)*len(text) <= maxExpansion; !all {
-				break
-			}
-			texts = append(texts, front[:open]+choice+tail)
-		}
-	}
-	texts = slices.DeleteFunc(texts, func(t string) bool { return t == "" && text != "" })
-	for _, t := range texts {
-		if strings.Contains(t, "[") && !strings.Contains(t, `\`) {
-			texts = append(texts, strings.ReplaceAll(t, "[", `\[`))
-		}
-	}
-	return texts, all
-}
-
-// denySpellings is Spellings, with the bound held over the whole file.
+// denySpellings holds the bound on {a,b} choices over the whole file.
 func (f *fileReader) denySpellings(text string, line int) []string {
-	if f.expanded > maxExpansion {
-		return nil
-	}
-	texts, all := Spellings(text)
-	if strings.Contains(text, "{") {
-		f.expanded += (len(texts) - 1) * len(text)
-	}
-	if !all || f.expanded > maxExpansion {
+	texts, left := pattern.Spellings(text, maxExpansion-f.expanded)
+	if f.expanded = maxExpansion - left; left < 0 {
 		f.refuse(line, "the {a,b} choices of this file make too many paths", "use * in place of some")
 		return nil
 	}

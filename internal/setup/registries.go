@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"os/exec"
@@ -23,6 +24,7 @@ const managerDeadline = 15 * time.Second
 type query struct {
 	argv []string
 	only string // if set, only the lines that hold this count
+	bare bool   // it may print NAME+KEY in place of a URL
 }
 
 var queries = []query{
@@ -33,20 +35,52 @@ var queries = []query{
 	{argv: []string{"pip3", "install", "--help"}, only: "--index-url <url>"}, // which shows the one in force
 	{argv: []string{"pip3", "config", "list"}, only: "extra-index-url="},
 	{argv: []string{"go", "env", "GOPROXY"}},
+	{argv: []string{"go", "env", "GOSUMDB"}, bare: true},
 	{argv: []string{"gem", "sources", "--list"}},
 }
 
-// Registries asks the user's package managers where they download from. A project
-// has no say: they run in the root folder, and none of its programs is run.
+// downloadQueries have a package manager ask its registry where a file lies.
+// They install nothing, and run nothing that they fetch.
+var downloadQueries = []query{{
+	argv: []string{
+		"pip3", "install", "--dry-run", "--report=-", "--quiet", "--no-input", "--no-deps", "--ignore-installed", "--only-binary=:all:",
+		"--no-cache-dir", "--disable-pip-version-check", "--retries=0", "--timeout=5", "pip",
+	},
+	only: `"url":`,
+}}
+
+// Registries asks the user's package managers where they download from. It uses no network.
 func Registries(ctx context.Context, here launch.Place) []Grant {
-	ctx, cancel := context.WithTimeout(ctx, managerDeadline)
-	defer cancel()
+	urls := ask(ctx, here, queries)
+	cargo := cmp.Or(here.Options.Env.Get("CARGO_HOME"), filepath.Join(here.Home, ".cargo"))
+	if !foreignTo(here)(cargo) {
+		urls = append(urls, cargoURLs(cargo)...)
+	}
+	return hostGrants(urls)
+}
+
+// DownloadHosts returns the hosts that registries serve their files from, where
+// only the registry itself can tell.
+func DownloadHosts(ctx context.Context, here launch.Place) []Grant {
+	return hostGrants(ask(ctx, here, downloadQueries))
+}
+
+// foreignTo returns a test for the paths over which the project has a say.
+func foreignTo(here launch.Place) func(path string) bool {
 	project := here.Workspace.Check(here.Home) == nil
-	foreign := func(path string) bool {
+	return func(path string) bool {
 		return !filepath.IsAbs(path) || project && (pattern.Within(path, here.Workspace.Root) || pattern.Within(realpath.Resolver{}.Real(path), here.Workspace.Root))
 	}
+}
+
+// ask returns the words of the answers. The package managers run in the root
+// folder, and none of the project's programs is run.
+func ask(ctx context.Context, here launch.Place, queries []query) (words []string) {
+	ctx, cancel := context.WithTimeout(ctx, managerDeadline)
+	defer cancel()
+	foreign := foreignTo(here)
 	dirs := slices.DeleteFunc(filepath.SplitList(here.Options.Env.Get("PATH")), foreign)
-	env := append(slices.Clone(here.Options.Env), "PATH="+strings.Join(dirs, string(filepath.ListSeparator)),
+	env := append(slices.Clone(here.Options.Env), "PIP_REQUIRE_VIRTUALENV=0", "PATH="+strings.Join(dirs, string(filepath.ListSeparator)),
 		"COLUMNS=1000", "COREPACK_ENABLE_NETWORK=0", "GOTOOLCHAIN=local", "NO_UPDATE_NOTIFIER=1", "npm_config_update_notifier=false")
 	outputs := make([][]byte, len(queries))
 	var asking sync.WaitGroup
@@ -65,29 +99,33 @@ func Registries(ctx context.Context, here launch.Place) []Grant {
 		}
 	}
 	asking.Wait()
-	var grants []Grant
 	for i, q := range queries {
-		for _, host := range q.hosts(string(outputs[i])) {
-			if g := (Grant{Key: keyHosts, Target: host}); !slices.Contains(grants, g) {
-				grants = append(grants, g)
-			}
+		words = append(words, q.words(string(outputs[i]))...)
+	}
+	return words
+}
+
+func (q query) words(output string) (words []string) {
+	if name, _, _ := strings.Cut(strings.TrimSpace(output), "+"); q.bare && strings.Contains(name, ".") && !strings.Contains(output, "://") {
+		return []string{"https://" + name}
+	}
+	for line := range strings.Lines(strings.ReplaceAll(output, `\n`, " ")) {
+		if strings.Contains(line, q.only) {
+			words = append(words, strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"',|()", r) })...)
+		}
+	}
+	return words
+}
+
+// hostGrants returns the hosts of those words that are web addresses, each once.
+func hostGrants(words []string) (grants []Grant) {
+	for _, word := range words {
+		host, ok := hostOfURL(word)
+		if g := (Grant{Key: keyHosts, Target: host}); ok && !slices.Contains(grants, g) {
+			grants = append(grants, g)
 		}
 	}
 	return grants
-}
-
-func (q query) hosts(output string) (hosts []string) {
-	for line := range strings.Lines(strings.ReplaceAll(output, `\n`, " ")) {
-		if !strings.Contains(line, q.only) {
-			continue
-		}
-		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"',|()", r) }) {
-			if host, ok := hostOfURL(word); ok {
-				hosts = append(hosts, host)
-			}
-		}
-	}
-	return hosts
 }
 
 // hostOfURL returns the host and port of a web address, and so none of its credentials.
