@@ -17,6 +17,9 @@ const (
 
 func measureExplain(s *session) {
 	small, large := smallProject(s), largeProject(s)
+	many, trees := smallProject(s), smallProject(s)
+	writeRules(many, 2000)
+	writeWorktrees(trees, 250, explainedPolicy)
 	small.Write(deepSecret, "PASSWORD=made-up\n")
 	for _, f := range []*testbed.Fixture{small, large} {
 		f.Write("~/.claude/settings.json", explainedPolicy)
@@ -29,20 +32,25 @@ func measureExplain(s *session) {
 	}
 	empty := emptyProgram(small)
 	s.compare("one answer", "ms", timed("empty Go program", small, func() *exec.Cmd { return small.Program(empty) }),
-		explain("a command", small, explainedCall), explain("a command, 200,000 files", large, explainedCall), explain("the policy", small))
+		explain("a command", small, explainedCall), explain("a command, 200,000 files", large, explainedCall),
+		explain("a command, 2,000 rules", many, explainedCall), explain("a command, 250 worktrees", trees, explainedCall), explain("the policy", small))
 
-	calls := batchOfCalls(large.Project)
+	s.runs = min(s.runs, 7)
+	s.compare("a batch", "calls a second", explainBatch(s, "200,000 files", large), explainBatch(s, "2,000 rules", many))
+}
+
+func explainBatch(s *session, name string, f *testbed.Fixture) contender {
+	calls := batchOfCalls(f.Project)
 	batch := func() *exec.Cmd {
-		cmd := large.Command("explain", "--calls=-", "--format=json")
+		cmd := f.Command("explain", "--calls=-", "--format=json")
 		cmd.Stdin = strings.NewReader(calls)
 		return cmd
 	}
-	if n := strings.Count(large.Must(batch()), `"claude":{"decision"`); n != batchSize {
+	if n := strings.Count(f.Must(batch()), `"claude":{"decision"`); n != batchSize {
 		s.Fatalf("%d answers to %d calls", n, batchSize)
 	}
-	s.runs = min(s.runs, 7)
-	whole := timed("", large, batch)
-	s.compare("a batch, 200,000 files", "calls a second", contender{"toerail", func() float64 { return batchSize * 1000 / whole.sample() }})
+	whole := timed("", f, batch)
+	return contender{name, func() float64 { return batchSize * 1000 / whole.sample() }}
 }
 
 // batchOfCalls makes every call a different one, so that no cache of answers could help.

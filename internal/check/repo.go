@@ -125,6 +125,9 @@ func (s *repoScan) walk(top string) {
 			if kind == repoOther {
 				continue
 			}
+			if top == s.root && hit.Kind.IsRegular() { // the search follows no link
+				s.links[hit.Path] = &realpath.Place{Path: hit.Path, Exists: true}
+			}
 			if f, ok := s.open(hit.Path, string(kind)); ok {
 				f.inspect(kind)
 				s.noteNested(hit.Path, f)

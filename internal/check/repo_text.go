@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,12 +17,12 @@ const (
 
 func (f *repoFile) hiddenText() {
 	number, found := 0, 0
-	for line := range strings.Lines(string(f.data)) {
+	for line := range bytes.Lines(f.data) {
 		number++
-		if repoPlain(line) || !strings.ContainsFunc(line, repoInvisible) {
+		if repoPlain(line) || !bytes.ContainsFunc(line, repoInvisible) {
 			continue
 		}
-		hidden := repoHidden(line)
+		hidden := repoHidden(string(line))
 		if hidden == nil {
 			continue
 		}
@@ -43,9 +44,9 @@ func (f *repoFile) hiddenText() {
 }
 
 // repoPlain is the quick way past ASCII, which most lines are.
-func repoPlain(line string) bool {
-	for i := range len(line) {
-		if c := line[i]; c > unicode.MaxASCII || c == '\x1b' || c == '\b' {
+func repoPlain(line []byte) bool {
+	for _, c := range line {
+		if c > unicode.MaxASCII || c == '\x1b' || c == '\b' {
 			return false
 		}
 	}

@@ -17,8 +17,8 @@ import (
 	"toerail/internal/verdict"
 )
 
-// batchGCPercent spares a batch most collections: it keeps little, and makes much garbage.
-const batchGCPercent = 400
+// explainGCPercent spares most collections: explain keeps little, and makes much garbage.
+const explainGCPercent = 400
 
 type explainFlags struct {
 	mode, settings, managed, format string
@@ -60,6 +60,7 @@ func explainCommand() *cobra.Command {
 }
 
 func (o *explainFlags) run(cmd *cobra.Command, args []string) error {
+	debug.SetGCPercent(explainGCPercent)
 	x, err := o.explainer()
 	if err != nil {
 		return err
@@ -159,7 +160,6 @@ func (o *explainFlags) batch(cmd *cobra.Command, x *explain.Explainer, p *explai
 		defer func() { _ = file.Close() }() // it was only read
 		in = file
 	}
-	debug.SetGCPercent(batchGCPercent)
 	bad, err := x.Batch(in, p)
 	if err == nil && bad > 0 {
 		err = fmt.Errorf("lines that are not calls: %d", bad)

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -79,6 +80,19 @@ func narrowest(now string, edits []Edit, answer func([]Edit) string) *Change {
 		}
 	}
 	return (&Change{To: to, Edits: edits}).finished()
+}
+
+// trials returns try, which it calls once for each list of edits: a trial
+// compiles every rule of the policy anew. With no edits the answer is now.
+func trials[T any](now T, try func([]Edit) T) func([]Edit) T {
+	tried := map[string]T{"[]": now}
+	return func(edits []Edit) T {
+		key := fmt.Sprint(edits)
+		if _, known := tried[key]; !known {
+			tried[key] = try(edits)
+		}
+		return tried[key]
+	}
 }
 
 // maxEdits bounds the search for a change, which decides the call again for each edit.

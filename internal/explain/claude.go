@@ -55,16 +55,15 @@ func claudeAnswer(d permission.Decision) Claude {
 }
 
 // claudeChange tries edits on a copy of the policy, so that what it names works.
-func (x *Explainer) claudeChange(q question) *Change {
-	decide := func(edits []Edit) permission.Decision {
+func (x *Explainer) claudeChange(q question, now permission.Decision) *Change {
+	decide := trials(now, func(edits []Edit) permission.Decision {
 		mode := x.mode
 		if i := slices.IndexFunc(edits, func(e Edit) bool { return e.Action == inMode }); i >= 0 {
 			mode = edits[i].Value
 		}
 		return x.engineFor(x.edited(edits, settings.Claude), mode).Decide(q.Tool, q.Input)
-	}
+	})
 	answer := func(edits []Edit) string { return string(decide(edits).Answer) }
-	now := x.engine.Decide(q.Tool, q.Input)
 	was := string(now.Answer)
 	if now.Answer == permission.Allow {
 		for _, key := range []string{keyAsk, keyDeny} {

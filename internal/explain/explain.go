@@ -86,15 +86,15 @@ func (x *Explainer) answer(call Call, changes bool) (*Answer, error) {
 		return nil, &verdict.Problem{What: "a call needs a tool's name, and an object as its input", Remedy: `write {"tool": "Bash", "input": {"command": "ls"}}`}
 	}
 	tool, unread := claude.Tool(call.Tool, call.Input, x.here.Workspace.Cwd)
-	analysis := x.guard.Analyze(tool)
+	analysis, decision := x.guard.Analyze(tool), x.engine.Decide(call.Tool, call.Input)
 	a := &Answer{
 		Tool: secret.Mask(call.Tool), Subject: secret.Mask(cmp.Or(tool.Command, tool.Path, tool.URL)),
-		Claude: claudeAnswer(x.engine.Decide(call.Tool, call.Input)), Guard: x.guardAnswer(tool, analysis, unread),
+		Claude: claudeAnswer(decision), Guard: x.guardAnswer(tool, analysis, unread),
 		Boundary: x.boundary(tool, analysis, changes),
 	}
 	if changes {
 		q := question{call, tool, analysis}
-		a.Claude.Change = x.claudeChange(q)
+		a.Claude.Change = x.claudeChange(q, decision)
 		if unread == nil && x.refused == nil {
 			a.Guard.Change = x.guardChange(q, a.Guard.Verdict)
 		}

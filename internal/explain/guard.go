@@ -43,9 +43,9 @@ func (x *Explainer) guardAnswer(tool effect.Tool, a *effect.Analysis, unread err
 
 // guardChange tries edits on a copy of the policy, so that what it names works.
 func (x *Explainer) guardChange(q question, now verdict.Verdict) *Change {
-	judge := func(edits []Edit) verdict.Verdict {
+	judge := trials(now, func(edits []Edit) verdict.Verdict {
 		return x.guardFor(x.editedGuard(edits)).JudgeAnalysis(q.tool, q.analysis)
-	}
+	})
 	answer := func(edits []Edit) string { return judge(edits).Level.String() }
 	if now.Level <= verdict.Warn {
 		ask := Edit{Action: add, Key: keyAsk, Value: x.exactRule(q, x.here.Workspace.Root), File: x.ownLocal()}
