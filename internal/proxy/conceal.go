@@ -19,14 +19,7 @@ type swap struct{ value, standIn []byte }
 // swaps puts stand-ins back into what a server sends.
 type swaps []swap
 
-func (s swaps) conceal(data []byte) []byte {
-	for _, each := range s {
-		if bytes.Contains(data, each.value) {
-			data = bytes.ReplaceAll(data, each.value, each.standIn)
-		}
-	}
-	return data
-}
+func (s swaps) conceal(data []byte) []byte { return (&concealer{swaps: s}).next(data, true) }
 
 func (s swaps) concealHeader(header http.Header) {
 	for _, values := range header {
@@ -36,18 +29,34 @@ func (s swaps) concealHeader(header http.Header) {
 	}
 }
 
-// split conceals data, and holds back only an end that could start a real value.
-func (s swaps) split(data []byte, last bool) (ready, held []byte) {
-	data = s.conceal(data)
-	cut := len(data)
-	for _, each := range s {
-		for i := max(0, len(data)-len(each.value)+1); i < cut && !last; i++ {
-			if bytes.HasPrefix(each.value, data[i:]) {
+// concealer conceals a stream. It searches the bytes as they came, since one
+// value may lie within another, or overlap it.
+type concealer struct {
+	swaps
+	held, heldConcealed []byte
+}
+
+// next conceals data, and holds back only an end that could start a real value.
+func (c *concealer) next(data []byte, last bool) []byte {
+	raw, out := slices.Concat(c.held, data), slices.Concat(c.heldConcealed, data)
+	cut := len(raw)
+	for _, each := range slices.Backward(c.swaps) { // the longest has the last word
+		for from := 0; ; from++ {
+			at := bytes.Index(raw[from:], each.value)
+			if at < 0 {
+				break
+			}
+			from += at
+			copy(out[from:], each.standIn)
+		}
+		for i := max(0, len(raw)-len(each.value)+1); i < cut && !last; i++ {
+			if bytes.HasPrefix(each.value, raw[i:]) {
 				cut = i
 			}
 		}
 	}
-	return data[:cut], slices.Clone(data[cut:])
+	c.held, c.heldConcealed = raw[cut:], out[cut:]
+	return out[:cut:cut]
 }
 
 // pieces reads what next returns, one piece after another.
@@ -70,12 +79,11 @@ func (p *pieces) Read(into []byte) (int, error) {
 }
 
 func (s swaps) stream(from io.Reader) io.Reader {
-	var held []byte
+	c := concealer{swaps: s}
 	buffer := make([]byte, bufferSize)
-	return &pieces{next: func() (ready []byte, err error) {
+	return &pieces{next: func() ([]byte, error) {
 		n, err := from.Read(buffer)
-		ready, held = s.split(append(held, buffer[:n]...), errors.Is(err, io.EOF))
-		return ready, err
+		return c.next(buffer[:n], errors.Is(err, io.EOF)), err
 	}}
 }
 
@@ -89,10 +97,10 @@ const (
 
 // messages conceals a server's WebSocket frames. Nothing is held past the end of a message.
 func (s swaps) messages(from io.Reader) io.Reader {
-	var held []byte
+	c := concealer{swaps: s}
 	var first byte
 	var left uint64
-	return &pieces{next: func() (ready []byte, err error) {
+	return &pieces{next: func() (_ []byte, err error) {
 		if left == 0 {
 			if first, left, err = readFrameHead(from); err != nil {
 				return nil, err
@@ -109,8 +117,7 @@ func (s swaps) messages(from io.Reader) io.Reader {
 		if head&wsControl != 0 {
 			return frame(head, s.conceal(payload)), nil
 		}
-		ready, held = s.split(append(held, payload...), head&wsFinal != 0)
-		return frame(head, ready), nil
+		return frame(head, c.next(payload, head&wsFinal != 0)), nil
 	}}
 }
 

@@ -3,6 +3,7 @@ package proxy
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -24,4 +25,50 @@ func TestConcealsAcrossEveryEdge(t *testing.T) {
 			t.Errorf("frames cut at %d: %q", cut, got.String())
 		}
 	}
+}
+
+// However a reply is cut, it keeps its length, and shows no part of a value that it holds.
+func FuzzConceal(f *testing.F) {
+	values := []string{"user:secret-1:tail", "secret-1", "1s1s1s1s"}
+	var s swaps
+	for _, value := range values {
+		s = append(s, swap{[]byte(value), bytes.Repeat([]byte("#"), len(value))})
+	}
+	for size := range byte(20) {
+		f.Add("a user:secret-1:tail secret-1s1s1s1s1s1s user:secr", size)
+	}
+	f.Fuzz(func(t *testing.T, text string, size byte) {
+		want := []byte(text)
+		for i := range len(text) {
+			for _, each := range s {
+				if strings.HasPrefix(text[i:], string(each.value)) {
+					copy(want[i:], each.standIn)
+				}
+			}
+		}
+		var parts []io.Reader
+		for part := range slices.Chunk([]byte(text), int(size)+1) {
+			parts = append(parts, bytes.NewReader(part))
+		}
+		if got, err := io.ReadAll(s.stream(io.MultiReader(parts...))); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("got %q (%v), want %q", got, err, want)
+		}
+	})
+}
+
+// Whatever a server sends, what is passed on is whole frames.
+func FuzzWebSocketFrames(f *testing.F) {
+	f.Add(slices.Concat(frame(1, []byte("secr")), frame(wsFinal|9, nil), frame(wsFinal, bytes.Repeat([]byte("et-1"), 40))))
+	f.Add([]byte("\x81\x7f\xff\xff\xff\xff\xff\xff\xff\xff"))
+	s := swaps{{[]byte("secret-1"), []byte("standin1")}}
+	f.Fuzz(func(t *testing.T, sent []byte) {
+		got, _ := io.ReadAll(s.messages(bytes.NewReader(sent)))
+		for in := bytes.NewReader(got); in.Len() > 0; {
+			_, size, err := readFrameHead(in)
+			must(t, err)
+			payload, err := readBytes(in, int(size))
+			must(t, err)
+			lacks(t, string(payload), "secret-1")
+		}
+	})
 }

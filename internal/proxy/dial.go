@@ -3,6 +3,7 @@ package proxy
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/netip"
@@ -39,6 +40,18 @@ func (p *Proxy) connectVia(ctx context.Context, via *upstream, t target) (net.Co
 		return nil, err
 	}
 	return p.dialAny(ctx, addrs, t.port)
+}
+
+// startTLS verifies that conn leads to host, or closes it.
+func (p *Proxy) startTLS(ctx context.Context, conn net.Conn, host string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	secure := tls.Client(conn, &tls.Config{ServerName: host, RootCAs: p.config.Roots, MinVersion: tls.VersionTLS12})
+	if err := secure.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return secure, nil
 }
 
 func (p *Proxy) lookUp(ctx context.Context, host string) ([]netip.Addr, error) {

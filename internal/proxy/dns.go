@@ -48,13 +48,16 @@ func (p *Proxy) answer(query []byte) []byte {
 		ID: header.ID, OpCode: header.OpCode, RecursionDesired: header.RecursionDesired,
 		Response: true, Authoritative: true, RecursionAvailable: true,
 	}}
-	switch question, err := parser.Question(); {
-	case err != nil:
-		reply.RCode = dnsmessage.RCodeFormatError
-	case header.OpCode != 0 || question.Class != dnsmessage.ClassINET:
+	switch questions, err := parser.AllQuestions(); {
+	case header.OpCode != 0:
 		reply.RCode = dnsmessage.RCodeNotImplemented
+	case err != nil || len(questions) != 1: // RFC 9619
+		reply.RCode = dnsmessage.RCodeFormatError
+	case questions[0].Class != dnsmessage.ClassINET:
+		reply.Questions, reply.RCode = questions, dnsmessage.RCodeNotImplemented
 	default:
-		reply.Questions = []dnsmessage.Question{question}
+		question := questions[0]
+		reply.Questions = questions
 		addr, exists := p.standIn(question)
 		if !exists {
 			reply.RCode = dnsmessage.RCodeNameError

@@ -13,7 +13,7 @@ import (
 // go to fixed. A server's connection is kept while the destination stays.
 func (s *session) serveHTTP(ctx context.Context, fixed *target) error {
 	s.http = true
-	var current target
+	var current string // the scheme and the destination
 	for {
 		r, err := readRequest(s.in)
 		if err != nil {
@@ -33,13 +33,13 @@ func (s *session) serveHTTP(ctx context.Context, fixed *target) error {
 			}
 			return s.inspect(t)
 		}
-		if in := &s.config.Injection; in.Plaintext && in.wants(t) {
+		if in := &s.config.Injection; in.Plaintext && in.wants(t) && r.scheme() != "https" {
 			s.terminate(t, false, r.method+" "+r.uri+" "+r.version+"\r\n"+r.headerBlock(true))
 			return nil
 		}
-		if t != current || r.upgrade {
+		if origin := r.scheme() + " " + t.String(); origin != current || r.upgrade {
 			s.detach()
-			current = t
+			current = origin
 		}
 		if err := s.forward(ctx, r, t); err != nil {
 			return err
@@ -52,23 +52,26 @@ func (s *session) serveHTTP(ctx context.Context, fixed *target) error {
 
 func (s *session) destination(r *request, fixed *target) (target, error) {
 	authority, _ := r.split()
+	usualPort := uint16(443)
 	switch {
 	case fixed != nil:
 		return *fixed, nil
-	case r.method != "CONNECT" && !strings.HasPrefix(strings.ToLower(r.uri), "http://"):
-		return target{}, malformed("a proxy takes an http:// URL, or CONNECT for anything else")
-	}
-	usualPort := uint16(80)
-	if r.method == "CONNECT" {
-		usualPort = 443
+	case r.scheme() == "http":
+		usualPort = 80
+	case r.scheme() != "https" && r.method != "CONNECT":
+		return target{}, malformed("a proxy takes an http:// or https:// URL, or CONNECT for anything else")
 	}
 	t, err := parseAuthority(authority, usualPort)
 	return s.named(t), err
 }
 
-// forward sends one request to t, or to the upstream proxy for t.
+// forward sends one request to t, or to the upstream proxy for t. Clients that
+// know no CONNECT, such as axios and BusyBox, leave an https:// URL's TLS to us.
 func (s *session) forward(ctx context.Context, r *request, t target) error {
-	via, err := s.route(t, !r.upgrade)
+	secure := r.scheme() == "https"
+	// What follows an upgrade goes unread, so it must never be said to the upstream.
+	plain := !secure && !r.upgrade
+	via, err := s.route(t, plain)
 	if err != nil {
 		return err
 	}
@@ -77,11 +80,10 @@ func (s *session) forward(ctx context.Context, r *request, t target) error {
 	}
 	_, uri := r.split()
 	var extra string
-	if r.host == "" && r.version == "HTTP/1.0" {
+	if r.hosts == 0 { // RFC 9112, section 3.2.2
 		extra = "Host: " + t.String() + "\r\n"
 	}
-	// What follows an upgrade goes unread, so it must never be said to the upstream.
-	relayed := via.speaksHTTP() && !r.upgrade
+	relayed := via.speaksHTTP() && plain
 	if relayed {
 		if r.method == "TRACE" {
 			return &Refusal{Host: t.host, Port: t.port, Reason: "TRACE would echo the upstream proxy's credentials"}
@@ -95,6 +97,9 @@ func (s *session) forward(ctx context.Context, r *request, t target) error {
 			server, err = s.dialUpstream(ctx, via)
 		} else {
 			server, err = s.connectVia(ctx, via, t)
+		}
+		if err == nil && secure {
+			server, err = s.startTLS(ctx, server, t.host)
 		}
 		if err != nil {
 			return err

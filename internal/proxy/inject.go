@@ -56,7 +56,7 @@ func (in *Injection) inject(header http.Header, server, site target) swaps {
 			login, err := base64.StdEncoding.DecodeString(sent)
 			if filled := replacer.Replace(string(login)); err == nil && filled != string(login) {
 				encoded := base64.StdEncoding.EncodeToString([]byte(filled))
-				values[i], hidden = scheme+" "+encoded, append(hidden, swap{[]byte(encoded), []byte(sent)})
+				values[i], hidden = scheme+" "+encoded, slices.Insert(hidden, 0, swap{[]byte(encoded), []byte(sent)})
 			}
 		}
 	}

@@ -201,7 +201,7 @@ func FuzzSOCKSRequest(f *testing.F) {
 	f.Add(socksRequest("a.test", 22)[3:])
 	f.Add("\x05\x01\x00\x01\x7f\x00\x00\x01\x00\x50")
 	f.Fuzz(func(t *testing.T, text string) {
-		if got, err := readSOCKSRequest(bufio.NewReader(strings.NewReader(text))); err == nil {
+		if got, code := readSOCKSRequest(bufio.NewReader(strings.NewReader(text))); code == socksSucceeded {
 			if again, err := parseAuthority(got.String(), 0); again != got {
 				t.Errorf("%v reads back as %v (%v)", got, again, err)
 			}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"time"
 )
 
 // From RFC 1929.
@@ -17,16 +18,24 @@ const (
 	socksLoginVersion = 1
 )
 
+// loginTime keeps a stranger's silent connections from using up the run's.
+const loginTime = 10 * time.Second
+
 var errNoLogin = errors.New("this proxy serves one run, whose HTTP_PROXY holds the password")
 
 // ServeLogin is ServeProxy on a port that other programs can reach too. The
 // client must give the login, as NAME:PASSWORD.
 func (p *Proxy) ServeLogin(ctx context.Context, client net.Conn, login string) {
+	_ = client.SetReadDeadline(time.Now().Add(loginTime))
 	p.serve(ctx, client, login)
 }
 
 func (s *session) admits(login []byte) bool {
-	return subtle.ConstantTimeCompare(login, []byte(s.login)) == 1
+	if subtle.ConstantTimeCompare(login, []byte(s.login)) != 1 {
+		return false
+	}
+	_ = s.client.SetReadDeadline(time.Time{})
+	return true
 }
 
 func (s *session) admitsRequest(r *request) bool {

@@ -118,7 +118,7 @@ func TestRefusalsSayWhyAndResolveNothing(t *testing.T) {
 	contains(t, reply, "403", "bad.a.test:443", "policy.json:2", "use the mirror")
 	lacks(t, reply, "--allow-host")
 	contains(t, ask(socksRequest("b.test", 22)), socksReply(socksNotAllowed))
-	contains(t, ask(socksRequest("b.test\x00.a.test", 22)), socksReply(socksUnsupported))
+	contains(t, ask(socksRequest("b.test\x00.a.test", 22)), socksReply(socksUnreachable))
 	contains(t, ask(get("http://ok.a.test/", "ok.a.test")), "served")
 
 	if got := recorded(w, &w.resolved); !slices.Equal(got, []string{"ok.a.test"}) {

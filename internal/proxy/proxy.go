@@ -10,10 +10,14 @@ package proxy
 
 import (
 	"context"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -28,12 +32,14 @@ type Config struct {
 	Network settings.Network
 	Env     xdg.Env // the user's own, for the upstream proxy's variables
 	Refused func(Refusal)
+	Locked  bool // only an administrator can allow a host
 
 	Injection Injection
 
 	Resolve      func(ctx context.Context, name string) ([]netip.Addr, error)
 	Dial         func(ctx context.Context, to netip.AddrPort) (net.Conn, error)
 	OwnAddresses func() ([]netip.Addr, error)
+	Roots        *x509.CertPool // for TLS that the proxy starts; nil for the system's
 }
 
 // Refusal is one lookup or connection that the policy stopped.
@@ -46,11 +52,35 @@ type Refusal struct {
 }
 
 func (r *Refusal) Error() string {
-	text := fmt.Sprintf("%s is refused: %s (%s)", target{r.Host, r.Port}, r.Reason, r.Origin)
-	if r.Allow != "" {
-		text += "; to open it, the user can run: toerail allow " + r.Allow
+	return fmt.Sprintf("%s is refused: %s (%s)", target{r.Host, r.Port}, r.Reason, r.Origin)
+}
+
+// report passes err on if it is a refusal, and returns the HTTP status and the
+// words for the client.
+func (p *Proxy) report(err error) (status int, text string) {
+	text = "toerail: " + err.Error()
+	switch refusal, refused := errors.AsType[*Refusal](err); {
+	case refused:
+		p.config.Refused(*refusal)
+		return http.StatusForbidden, text + p.wayForward(refusal)
+	case errors.Is(err, errNoLogin):
+		return http.StatusProxyAuthRequired, text
+	case errors.Is(err, errMalformed):
+		return http.StatusBadRequest, text
 	}
-	return text
+	return http.StatusBadGateway, text
+}
+
+func (p *Proxy) wayForward(r *Refusal) string {
+	switch {
+	case r.Allow == "":
+		return ""
+	case p.config.Locked:
+		return "; only the user's administrator can allow it"
+	case strings.HasPrefix(r.Allow, "["): // a shell would take it for a pattern
+		return "; to open it, the user can run: toerail allow '" + r.Allow + "'"
+	}
+	return "; to open it, the user can run: toerail allow " + r.Allow
 }
 
 // Proxy enforces one network policy.

@@ -28,6 +28,7 @@ type request struct {
 	headers              []string // whole lines
 
 	host    string // the Host header
+	hosts   int    // how many there are
 	length  int64
 	chunked bool
 	upgrade bool // another protocol may follow
@@ -91,7 +92,7 @@ func readRequestAfter(line string, in *bufio.Reader) (*request, error) {
 }
 
 func (r *request) interpret() error {
-	var hosts, framings int
+	var framings int
 	for _, line := range r.headers {
 		name, value, ok := strings.Cut(line, ":")
 		if !ok || !httpguts.ValidHeaderFieldName(name) {
@@ -99,7 +100,7 @@ func (r *request) interpret() error {
 		}
 		switch value = strings.Trim(value, " \t"); strings.ToLower(name) {
 		case "host":
-			r.host, hosts = value, hosts+1
+			r.host, r.hosts = value, r.hosts+1
 		case "upgrade":
 			r.upgrade = true
 		case "content-length":
@@ -115,10 +116,18 @@ func (r *request) interpret() error {
 			r.chunked, framings = true, framings+1
 		}
 	}
-	if hosts > 1 || framings > 1 {
+	if r.hosts > 1 || framings > 1 {
 		return malformed("it gives its host or its length twice")
 	}
 	return nil
+}
+
+// scheme returns that of the request's URI in lower case, if it has one.
+func (r *request) scheme() string {
+	if scheme, _, ok := strings.Cut(r.uri, "://"); ok && r.uri[0] != '/' {
+		return strings.ToLower(scheme)
+	}
+	return ""
 }
 
 // split separates the request's URI into the host that it names, if any, and

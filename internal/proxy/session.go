@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"net/netip"
 	"time"
 )
@@ -100,28 +101,30 @@ func (s *session) end(err error) {
 	if errors.Is(err, io.EOF) && s.tunnel != nil {
 		err = nil
 	}
-	status := "502 Bad Gateway"
-	switch refusal, refused := errors.AsType[*Refusal](err); {
-	case refused:
-		s.config.Refused(*refusal)
-		status = "403 Forbidden"
-	case errors.Is(err, errNoLogin):
-		status = "407 Proxy Authentication Required\r\nProxy-Authenticate: Basic realm=\"toerail\""
-	case errors.Is(err, errMalformed):
-		status = "400 Bad Request"
-	case s.tunnel != nil:
-		s.tunnel.close(err != nil)
+	if err == nil {
+		if s.tunnel != nil {
+			s.tunnel.close(false)
+		}
 		return
 	}
-	s.detach()
-	switch {
-	case err == nil:
-	case s.http:
-		body := "toerail: " + err.Error() + "\n"
-		s.sayLast(fmt.Sprintf("HTTP/1.1 %s\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", status, len(body), body))
-	default:
+	status, text := s.report(err)
+	if status == http.StatusBadGateway && s.tunnel != nil { // the server may be in mid-reply
+		s.tunnel.close(true)
+		return
+	}
+	if s.detach(); s.http {
+		s.sayLast(errorReply(status, text+"\n"))
+	} else {
 		Reset(s.client)
 	}
+}
+
+func errorReply(status int, body string) string {
+	head := fmt.Sprintf("HTTP/1.1 %d %s\r\n", status, http.StatusText(status))
+	if status == http.StatusProxyAuthRequired {
+		head += "Proxy-Authenticate: Basic realm=\"toerail\"\r\n"
+	}
+	return fmt.Sprintf("%sContent-Type: text/plain; charset=utf-8\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", head, len(body), body)
 }
 
 // sayLast sends final words, and reads on briefly: closing with unread input

@@ -6,7 +6,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"net/http"
 	"net/netip"
+	"syscall"
 
 	"toerail/internal/pattern"
 )
@@ -21,10 +23,13 @@ const (
 	socksName = 3
 	socksIPv6 = 4
 
-	socksSucceeded   = 0
-	socksNotAllowed  = 2
-	socksUnreachable = 4
-	socksUnsupported = 7
+	socksSucceeded     = 0
+	socksFailure       = 1
+	socksNotAllowed    = 2
+	socksUnreachable   = 4
+	socksRefused       = 5
+	socksNoCommand     = 7
+	socksNoAddressType = 8
 )
 
 func socksReply(code byte) string {
@@ -40,19 +45,20 @@ func (s *session) serveSOCKS(ctx context.Context) error {
 	if ok, err := s.greetSOCKS(methods); !ok {
 		return err
 	}
-	t, err := readSOCKSRequest(s.in)
-	if err != nil {
-		s.sayLast(socksReply(socksUnsupported))
-		return nil
-	}
-	err = s.openAndSay(ctx, s.named(t), socksReply(socksSucceeded))
-	if err == nil {
-		return s.inspect(s.named(t))
-	}
-	code := byte(socksUnreachable)
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		s.config.Refused(*refusal)
-		code = socksNotAllowed
+	t, code := readSOCKSRequest(s.in)
+	if code == socksSucceeded {
+		t = s.named(t)
+		if err = s.openAndSay(ctx, t, socksReply(code)); err == nil {
+			return s.inspect(t)
+		}
+		switch status, _ := s.report(err); {
+		case status == http.StatusForbidden:
+			code = socksNotAllowed
+		case errors.Is(err, syscall.ECONNREFUSED):
+			code = socksRefused
+		default:
+			code = socksUnreachable
+		}
 	}
 	s.sayLast(socksReply(code))
 	return nil
@@ -66,10 +72,14 @@ func (p *Proxy) named(t target) target {
 	return t
 }
 
-func readSOCKSRequest(in *bufio.Reader) (target, error) {
+// readSOCKSRequest returns the destination, or the code of the reply that declines it.
+func readSOCKSRequest(in *bufio.Reader) (target, byte) {
 	head, err := readBytes(in, 4)
-	if err != nil || head[0] != socksVersion || head[1] != socksConnect {
-		return target{}, errMalformed
+	if err != nil || head[0] != socksVersion {
+		return target{}, socksFailure
+	}
+	if head[1] != socksConnect {
+		return target{}, socksNoCommand
 	}
 	var host []byte
 	switch head[3] {
@@ -80,10 +90,10 @@ func readSOCKSRequest(in *bufio.Reader) (target, error) {
 	case socksName:
 		host, err = readCounted(in)
 	default:
-		err = errMalformed
+		return target{}, socksNoAddressType
 	}
 	if err != nil {
-		return target{}, err
+		return target{}, socksFailure
 	}
 	if head[3] != socksName {
 		addr, _ := netip.AddrFromSlice(host)
@@ -91,10 +101,13 @@ func readSOCKSRequest(in *bufio.Reader) (target, error) {
 	}
 	port, err := readBytes(in, 2)
 	if err != nil || binary.BigEndian.Uint16(port) == 0 {
-		return target{}, errMalformed
+		return target{}, socksFailure
 	}
 	name, err := pattern.NormalizeHost(string(host))
-	return target{name, binary.BigEndian.Uint16(port)}, err
+	if err != nil {
+		return target{}, socksUnreachable
+	}
+	return target{name, binary.BigEndian.Uint16(port)}, socksSucceeded
 }
 
 func readBytes(in io.Reader, n int) ([]byte, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"io"
 	"log"
 	"net"
@@ -56,7 +55,7 @@ func (s *session) terminate(t target, secure bool, head string) {
 			NextProtos: []string{"h2", "http/1.1"}, MinVersion: tls.VersionTLS12,
 			GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 				if err := s.checkAuthority(t, hello.ServerName, "TLS name"); err != nil {
-					s.failure(err)
+					s.report(err)
 					return nil, err
 				}
 				return authority.issue(cmp.Or(hello.ServerName, t.host))
@@ -73,17 +72,6 @@ func (s *session) terminate(t target, secure bool, head string) {
 
 // silence keeps net/http off the user's screen.
 func silence() *log.Logger { return log.New(io.Discard, "", 0) }
-
-// failure reports err if it is a refusal, and returns its status.
-func (s *session) failure(err error) int {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		s.config.Refused(*refusal)
-		return http.StatusForbidden
-	} else if errors.Is(err, errMalformed) {
-		return http.StatusBadRequest
-	}
-	return http.StatusBadGateway
-}
 
 // site checks a request to t, by the policy of the moment, and returns the host that it names.
 func (s *session) site(r *http.Request, t target) (target, error) {
@@ -102,7 +90,8 @@ func (s *session) site(r *http.Request, t target) (target, error) {
 func (s *session) relay(w http.ResponseWriter, r *http.Request, t target, transport *http.Transport) {
 	var hidden swaps
 	fail := func(w http.ResponseWriter, _ *http.Request, err error) {
-		http.Error(w, "toerail: "+string(hidden.conceal([]byte(err.Error()))), s.failure(err))
+		status, text := s.report(err)
+		http.Error(w, string(hidden.conceal([]byte(text))), status)
 	}
 	site, err := s.site(r, t)
 	if err != nil {

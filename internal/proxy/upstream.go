@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -125,12 +124,10 @@ func (p *Proxy) dialUpstream(ctx context.Context, via *upstream) (net.Conn, erro
 	if via.url.Scheme != "https" {
 		return conn, nil
 	}
-	secure := tls.Client(conn, &tls.Config{ServerName: via.url.Hostname()})
-	if err := secure.HandshakeContext(ctx); err != nil {
-		_ = conn.Close()
+	if conn, err = p.startTLS(ctx, conn, via.url.Hostname()); err != nil {
 		return nil, fmt.Errorf("upstream proxy: %w", err)
 	}
-	return secure, nil
+	return conn, nil
 }
 
 // tunnelThrough asks the upstream for a byte stream to t, by name: behind such
