@@ -381,7 +381,7 @@ func answer(term *testbed.Terminal, keys ...string) {
 }
 
 func TestClaudeInteractiveAsksOnce(t *testing.T) {
-	const down, up = "\x1b[B", "\x1b[A"
+	const down = "\x1b[B"
 	r := claudeRig(t)
 	for _, first := range []bool{true, false} {
 		cmd, m := r.start(boxed, nil, claudeBash("(touch shell.ran)"))
@@ -389,14 +389,19 @@ func TestClaudeInteractiveAsksOnce(t *testing.T) {
 		if first {
 			term.Expect("Trust")
 			answer(term, down, "\r")
-			term.Expect("Detected")
-			answer(term, up, "\r")
+		}
+		if !first {
+			term.Expect("Sonnet")
 		}
 		term.Expect("cycle")
+		if first {
+			answer(term, "/model sonnet", "\r")
+			term.Expect("saved")
+		}
 		answer(term, "typed-prompt", "\r")
 		testbed.Eventually(t, "the call's result", func() bool { return len(m.Results()) == 1 })
 		answer(term, "/exit", "\r")
-		if code := term.Wait(); code != 0 {
+		if code := term.Wait(); code != 0 || !strings.Contains(term.Output(), "add --continue") {
 			t.Fatalf("exit code %d: %s", code, term.Output())
 		}
 		r.wantMarks("interactive", "shell")

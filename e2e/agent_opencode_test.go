@@ -49,7 +49,7 @@ func TestOpenCodeRulesStand(t *testing.T) {
 	if got := s.Do(s.confined("run", "hello")); !m.Saw("ln made asked") && !strings.Contains(got.Stderr, "ln made asked") || m.Saw("unneeded-canary") {
 		t.Fatalf("%v\n%v", got, m.Results())
 	}
-	s.wantFiles("made", "!denied", "!asked", "!copied", "!moved")
+	s.wantFiles("made", "!denied", "!asked", "!copied", "!moved", "!.opencode/.gitignore")
 	s.wantKey(m, "file-key")
 }
 

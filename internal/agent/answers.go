@@ -20,10 +20,8 @@ type Answers struct {
 
 // In implements Carrier.
 func (a Answers) In(f *Folder) error {
-	if !a.Headless && term.IsTerminal(int(os.Stdout.Fd())) {
-		if err := os.WriteFile(a.attended(f), nil, 0o600); err != nil {
-			return err
-		}
+	if err := f.NoteAttendance(a.Headless); err != nil {
+		return err
 	}
 	kept, err := parsed(ReadConfig(f.Record("answers", a.Name)))
 	if err != nil || len(kept) == 0 {
@@ -38,9 +36,8 @@ func (a Answers) In(f *Folder) error {
 
 // Out implements Carrier.
 func (a Answers) Out(f *Folder) error {
-	_, unattended := os.Stat(a.attended(f))
 	inside, spoilt := parsed(f.Read(a.Name))
-	if unattended != nil || spoilt != nil {
+	if !f.Attended() || spoilt != nil {
 		return nil //nolint:nilerr // at worst, the dialog comes again
 	}
 	path := f.Record("answers", a.Name)
@@ -51,8 +48,18 @@ func (a Answers) Out(f *Folder) error {
 	return save(filepath.Dir(path), filepath.Base(path), kept.Overlay(a.Pick(inside)))
 }
 
-func (a Answers) attended(f *Folder) string {
-	return filepath.Join(filepath.Dir(f.Dir), "attended-"+flatten(a.Name))
+// NoteAttendance records whether a person will see this run's dialogs.
+func (f *Folder) NoteAttendance(headless bool) error {
+	if headless || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return nil
+	}
+	return os.WriteFile(f.Note("attended"), nil, 0o600)
+}
+
+// Attended reports what NoteAttendance recorded, for a killed run too.
+func (f *Folder) Attended() bool {
+	_, err := os.Stat(f.Note("attended"))
+	return err == nil
 }
 
 // Overlay merges settings as agents do: objects by key, lists joined, and for

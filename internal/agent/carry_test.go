@@ -171,3 +171,32 @@ func TestFlagSpellings(t *testing.T) {
 		t.Errorf("found %q", got)
 	}
 }
+
+func TestLoginWaitsForAStoreThatCannotBeUsed(t *testing.T) {
+	d := newDesk(t)
+	d.put(d.outside, "auth.json", `{"key":"old"}`)
+	f, finish := d.start(testLogin())
+	d.put(d.outside, "auth.json", `{"key":`)
+	d.put(f.Dir, "auth.json", `{"key":"new"}`)
+	if finish() == nil {
+		t.Error("the failure went unreported")
+	}
+	d.put(d.outside, "auth.json", `{"key":"old"}`)
+	_, finish = d.start(testLogin())
+	d.must(finish())
+	d.want(d.outside, "auth.json", `{"key":"new"}`)
+	d.want(f.Dir, "auth.json", "")
+}
+
+func TestHistoryCopiedBeforeAKillIsNoConflict(t *testing.T) {
+	d := newDesk(t)
+	h := History{Name: "log", Names: []string{"*"}, Export: func(_ string, w io.Writer, r io.Reader) error {
+		return Verbatim("", w, io.LimitReader(r, 3))
+	}}
+	f, finish := d.start(h)
+	for name, outside := range map[string]string{"went-in": "one two", "came-out": "one"} {
+		d.put(f.Kept("log"), name, "one two")
+		d.put(filepath.Join(d.outside, "log"), name, outside)
+	}
+	d.must(finish())
+}

@@ -2,7 +2,7 @@ package agent
 
 import (
 	"bytes"
-	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -59,11 +59,14 @@ func readAll(open opener, name string) ([]byte, error) {
 }
 
 // replace writes a private file atomically, without leaving root.
-func replace(root *os.Root, name string, write func(io.Writer) error) error {
+func replace(root *os.Root, name string, write func(*os.File) error) error {
 	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
-	temp := filepath.Join(filepath.Dir(name), ".toerail-"+rand.Text())
+	// With one name for each file, the next attempt clears up after a kill.
+	sum := sha256.Sum256([]byte(name))
+	temp := filepath.Join(filepath.Dir(name), fmt.Sprintf(".toerail-%x", sum[:8]))
+	_ = root.Remove(temp) // if it stays, the next call fails
 	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
@@ -84,7 +87,7 @@ func replaceIn(dir, name string, content []byte) error {
 		return err
 	}
 	defer root.Close()
-	return replace(root, name, func(w io.Writer) error {
+	return replace(root, name, func(w *os.File) error {
 		_, err := w.Write(content)
 		return err
 	})

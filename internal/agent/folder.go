@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -153,7 +154,10 @@ func (f *Folder) Launch(l Launch, carriers ...Carrier) (Launch, error) {
 	l.Needs.Shares = append(f.shares, l.Needs.Shares...)
 	l.Finish = func() error {
 		stop()
-		err := errors.Join(late, f.locked(f.close))
+		err := f.locked(f.close)
+		if late != nil && (err == nil || err.Error() != late.Error()) {
+			err = errors.Join(late, err)
+		}
 		if next != nil {
 			err = errors.Join(err, next())
 		}
@@ -199,13 +203,29 @@ func (f *Folder) recover() error {
 	return err
 }
 
+// close carries out and removes the stand-in, unless that holds the only copy
+// of something: then the next run tries again, as after a kill.
 func (f *Folder) close() error {
 	var err error
-	for _, c := range f.carriers {
-		err = errors.Join(err, c.Out(f))
+	if _, missing := os.Lstat(f.Dir); missing == nil {
+		for _, c := range f.carriers {
+			err = errors.Join(err, c.Out(f))
+		}
 	}
+	if _, later := errors.AsType[outsideError](err); later || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return errors.Join(err, errors.New("nothing is lost: mend that, and this project's next run of the agent saves it"), f.alive.Unlock())
+	}
+	_ = os.Rename(f.Dir, f.Dir+".spent") // so that half of it is never carried out again
 	return errors.Join(err, f.alive.Unlock(), standin.RemoveAll(filepath.Dir(f.Dir)))
 }
+
+// outsideError is a failure to read or write the user's own store, which may pass.
+type outsideError struct{ error }
+
+func (e outsideError) Unwrap() error { return e.error }
+
+// Note is a path for a carrier's notes on this run, out of the inside's reach.
+func (f *Folder) Note(name string) string { return filepath.Join(filepath.Dir(f.Dir), name) }
 
 func (f *Folder) locked(do func() error) error {
 	lock := flock.New(filepath.Join(f.store, "lock"))

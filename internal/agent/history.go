@@ -2,6 +2,8 @@ package agent
 
 import (
 	"bufio"
+	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -82,7 +85,8 @@ func (h History) each(f *Folder, step func(m *mirror, name string, was, now pair
 	outside, inside, after := h.stamps(m.outside), h.stamps(m.inside), map[string]pair{}
 	for _, name := range slices.Sorted(maps.Keys(union(outside, inside))) {
 		next, failure := step(m, name, before[name], pair{Outside: outside[name], Inside: inside[name]})
-		if failure != nil {
+		// A full disk fails for every file, and is said once.
+		if failure != nil && (!errors.Is(failure, syscall.ENOSPC) || !errors.Is(err, syscall.ENOSPC)) {
 			err = errors.Join(err, fmt.Errorf("carrying %q: %w", filepath.Join(m.outside.Name(), name), failure))
 		}
 		after[name] = next
@@ -114,7 +118,7 @@ func (m *mirror) bringIn(name string, was, now pair) (pair, error) {
 			return was, nil //nolint:nilerr // the inside's doing must not stop a run
 		}
 	}
-	copied, err := transfer(m.outside, m.inside, name, Verbatim)
+	copied, err := m.transfer(m.outside, m.inside, name, Verbatim)
 	if err != nil {
 		return was, nil //nolint:nilerr // as above; it is tried again next time
 	}
@@ -126,10 +130,16 @@ func (m *mirror) takeOut(name string, was, now pair) (pair, error) {
 		return was, nil
 	}
 	if now.Outside != was.Outside && now.Outside != (stamp{}) {
+		if m.alike(name) { // a kill came between the copy and the ledger
+			return now, nil
+		}
+		if err := m.setAside(name); err != nil {
+			return was, err
+		}
 		was.Inside = now.Inside
-		return was, errors.Join(m.setAside(name), fmt.Errorf("it changed outside too; the inside's version is in %s", m.aside))
+		return was, fmt.Errorf("it changed outside too; the inside's version is in %s", m.aside)
 	}
-	copied, err := transfer(m.inside, m.outside, name, m.Export)
+	copied, err := m.transfer(m.inside, m.outside, name, m.Export)
 	was.Inside = now.Inside
 	switch {
 	case err == nil:
@@ -142,13 +152,31 @@ func (m *mirror) takeOut(name string, was, now pair) (pair, error) {
 	return was, err
 }
 
+// alike reports whether one side of a file is a copy of the other.
+func (m *mirror) alike(name string) bool {
+	digest := func(root *os.Root, export func(string, io.Writer, io.Reader) error) []byte {
+		file, info, err := openRegular(root.OpenFile, name, maxHistory)
+		if err != nil {
+			return nil
+		}
+		defer file.Close()
+		sum := sha256.New()
+		if export(name, sum, io.LimitReader(file, info.Size())) != nil {
+			return nil
+		}
+		return sum.Sum(nil)
+	}
+	outside := digest(m.outside, Verbatim)
+	return outside != nil && (bytes.Equal(outside, digest(m.inside, Verbatim)) || bytes.Equal(outside, digest(m.inside, m.Export)))
+}
+
 func (m *mirror) setAside(name string) error {
 	root, err := makeRoot(filepath.Join(m.aside, time.Now().UTC().Format("20060102T150405")))
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	_, err = transfer(m.inside, root, name, Verbatim)
+	_, err = m.transfer(m.inside, root, name, Verbatim)
 	return err
 }
 
@@ -159,15 +187,21 @@ func Verbatim(_ string, w io.Writer, r io.Reader) error {
 }
 
 // transfer keeps the file's time, by which agents find the latest session.
-func transfer(from, to *os.Root, name string, export func(string, io.Writer, io.Reader) error) (stamp, error) {
+func (m *mirror) transfer(from, to *os.Root, name string, export func(string, io.Writer, io.Reader) error) (stamp, error) {
 	file, info, err := openRegular(from.OpenFile, name, maxHistory)
 	if err != nil {
 		return stamp{}, err
 	}
 	defer file.Close()
-	err = replace(to, name, func(w io.Writer) error {
-		buffered := bufio.NewWriter(w)
-		return errors.Join(export(name, buffered, io.LimitReader(file, info.Size())), buffered.Flush())
+	err = replace(to, name, func(w *os.File) error {
+		buffered := bufio.NewWriterSize(w, 64<<10)
+		if err := export(name, buffered, io.LimitReader(file, info.Size())); err != nil {
+			return err
+		}
+		if err := buffered.Flush(); err != nil || to != m.outside {
+			return err
+		}
+		return w.Sync() // it replaces the user's own copy
 	})
 	if err == nil && info.ModTime().Before(time.Now()) {
 		err = to.Chtimes(name, time.Time{}, info.ModTime())

@@ -17,7 +17,7 @@ const Security = "/usr/bin/security"
 
 const (
 	keychainDeadline = time.Minute // a locked keychain asks for its password
-	keychainLine     = 4000        // security cuts a longer command in two
+	keychainLine     = 4090        // security cuts a longer command in two
 	keychainMissing  = 44          // its exit code
 )
 
@@ -42,16 +42,19 @@ func (k KeychainItem) Read() ([]byte, error) {
 	return out, nil
 }
 
-// Write replaces the password. Only one too long for standard input goes in an
-// argument, as a refreshed token that is not saved logs the user out.
+// Write replaces the password, which is one line of text. Only one too long for
+// standard input goes in an argument, as a refreshed token that is not saved
+// logs the user out.
 func (k KeychainItem) Write(password []byte) error {
-	encoded := hex.EncodeToString(password)
-	line := fmt.Sprintf("add-generic-password -U -a %q -s %q -X %s\n", k.Account, k.Service, encoded)
-	args := []string{"-i"}
-	if len(line) > keychainLine {
-		line, args = "", []string{"add-generic-password", "-U", "-a", k.Account, "-s", k.Service, "-X", encoded}
+	encoded, quoted := hex.EncodeToString(password), strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(string(password))
+	for _, value := range []string{"-X " + encoded, "-w '" + quoted + "'"} {
+		line := fmt.Sprintf("add-generic-password -U -a %q -s %q %s\n", k.Account, k.Service, value)
+		if len(line) <= keychainLine && strings.Count(line, "\n") == 1 {
+			_, err := k.run(line, "-i")
+			return err
+		}
 	}
-	_, err := k.run(line, args...)
+	_, err := k.run("", "add-generic-password", "-U", "-a", k.Account, "-s", k.Service, "-X", encoded)
 	return err
 }
 

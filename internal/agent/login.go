@@ -69,7 +69,7 @@ func (l Login) writeOutside(f *Folder, o Object) error {
 
 // base holds the fields as they were when both sides last agreed.
 func (l Login) base(f *Folder) string {
-	return filepath.Join(filepath.Dir(f.Dir), "base-"+flatten(l.Name))
+	return f.Note("base-" + flatten(l.Name))
 }
 
 func (l Login) sync(f *Folder) error {
@@ -82,17 +82,24 @@ func (l Login) sync(f *Folder) error {
 	inside, errIn := parsed(readAll(root.OpenFile, l.Name))
 	recorded, errBase := ReadConfig(l.base(f))
 	base, errBase := parsed(recorded, errBase)
-	if err := errors.Join(errOut, errIn, errBase); err != nil {
-		return err
+	if err := errors.Join(errIn, errBase); err != nil {
+		return errors.Join(errOut, err)
 	}
-	ours, theirs := l.Pick(outside), l.Pick(inside)
+	theirs := l.Pick(inside)
+	if errOut != nil {
+		if recorded != nil && !same(theirs.JSON(), recorded) {
+			return outsideError{errOut}
+		}
+		return errOut
+	}
+	ours := l.Pick(outside)
 	agreed := ours
 	if recorded != nil {
 		agreed = merge(base, ours, theirs)
 	}
 	if !same(agreed.JSON(), ours.JSON()) {
 		if err := l.writeOutside(f, outside.swap(ours, agreed)); err != nil {
-			return err
+			return outsideError{err}
 		}
 	}
 	// A logout inside stands there until the outside has something new.

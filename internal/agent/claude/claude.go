@@ -4,12 +4,14 @@ package claude
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
 	"toerail/internal/agent"
 	"toerail/internal/boundary"
 	"toerail/internal/pattern"
+	"toerail/internal/report"
 )
 
 // Agent describes Claude Code.
@@ -38,6 +40,9 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if !slices.Contains(needs.Hosts, apiHost+":443") {
 		state.skipOnboarding()
 	}
+	if slices.Contains(needs.KeepEnv, keyVariable) {
+		state.settleKey(r, keychain.item != nil)
+	}
 	hook, binaries := hookSettings(r, []scope{user, line.settings}, managed)
 	needs.Files = append(needs.Files, boundary.File{Path: settingsPath, Content: line.settings.Overlay(overrides(r, line)).Overlay(hook).JSON()})
 	needs.Files = append(needs.Files, withoutSandbox(managed)...)
@@ -58,8 +63,29 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if err := errors.Join(errLogin, errHistory, fill(r, f, user, state)); err != nil {
 		return agent.Launch{}, fmt.Errorf("preparing Claude Code's folder: %w", err)
 	}
-	return f.Launch(agent.Launch{Argv: line.argv, Needs: needs, Notices: append(managedNotices(managed), keychain.notices...)},
-		login, state.account(), state.answers(r, line.headless), history, prompts{r})
+	l, err := f.Launch(agent.Launch{Argv: line.argv, Needs: needs, Notices: append(managedNotices(managed), keychain.notices...)},
+		login, state.account(), state.answers(r, line.headless), choices(line.headless), history, prompts{r})
+	if err == nil {
+		l.Finish = withResumeHint(f, l.Finish)
+	}
+	return l, err
+}
+
+// choices keeps what /model and /config say they have saved, for a user with no settings file.
+func choices(headless bool) agent.Answers {
+	return agent.Answers{Name: "settings.json", Headless: headless, Pick: func(o agent.Object) agent.Object {
+		return o.Pick("model", "effortLevel", "theme", "editorMode", "verbose")
+	}}
+}
+
+// withResumeHint follows Claude Code's own hint, which names a file that exists only inside.
+func withResumeHint(f *agent.Folder, finish func() error) func() error {
+	return func() error {
+		if added, _ := addedPrompts(f); len(added) > 0 && f.Attended() {
+			report.Say(os.Stderr, "to resume inside the boundary, add --continue to the command that started this run")
+		}
+		return finish()
+	}
 }
 
 func fill(r agent.Run, f *agent.Folder, user scope, state stateFile) error {

@@ -2,9 +2,7 @@ package claude
 
 import (
 	"bufio"
-	"bytes"
 	"crypto/sha256"
-	"errors"
 	"io"
 	"io/fs"
 	"iter"
@@ -171,54 +169,4 @@ func inert(line []byte, fields *row) []byte {
 		return nil
 	}
 	return value.Pack()
-}
-
-const promptsName = "history.jsonl"
-
-// prompts carries this project's rows of the list behind the up arrow.
-type prompts struct{ run agent.Run }
-
-func (p prompts) mine(content []byte) (lines [][]byte, err error) {
-	for line, fields := range rows(bytes.NewReader(content), &err) {
-		if fields != nil && p.run.InWorkspace(fields.Project) {
-			lines = append(lines, append(bytes.Clone(line), '\n'))
-		}
-	}
-	return lines, err
-}
-
-func (p prompts) In(f *agent.Folder) error {
-	content, _ := agent.ReadConfig(filepath.Join(f.Outside, promptsName)) // not worth refusing a run for
-	lines, err := p.mine(content)
-	given := bytes.Join(lines, nil)
-	return errors.Join(err, f.Write(promptsName, given), os.WriteFile(p.given(f), given, 0o600))
-}
-
-func (prompts) given(f *agent.Folder) string { return filepath.Join(filepath.Dir(f.Dir), "prompts") }
-
-func (p prompts) Out(f *agent.Folder) error {
-	given, errGiven := agent.ReadConfig(p.given(f))
-	content, err := f.Read(promptsName)
-	added, appended := bytes.CutPrefix(content, given)
-	if err = errors.Join(err, errGiven); err != nil || !appended {
-		return err
-	}
-	lines, err := p.mine(added)
-	if err != nil || lines == nil {
-		return err
-	}
-	var out bytes.Buffer
-	err = agent.Rows(&out, bytes.NewReader(bytes.Join(lines, nil)), func(o agent.Object) (agent.Object, error) {
-		picked := o.Pick("display", "timestamp", "project", "sessionId", "pastedContents.*.id", "pastedContents.*.type", "pastedContents.*.content")
-		return agent.Nested([]byte("{}"), "pastedContents").Overlay(picked), nil
-	})
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(filepath.Join(f.Outside, promptsName), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = out.WriteTo(file)
-	return errors.Join(err, file.Close())
 }

@@ -10,7 +10,10 @@ import (
 	"toerail/internal/xdg"
 )
 
-const apiHost = "api.anthropic.com"
+const (
+	apiHost     = "api.anthropic.com"
+	keyVariable = "ANTHROPIC_API_KEY"
+)
 
 // providerNeeds gives the hosts and keys of the provider that the user chose.
 // The scopes' env sections beat the environment, as in Claude Code.
@@ -50,7 +53,7 @@ func isOn(env xdg.Env, name string) bool {
 }
 
 func anthropic(env xdg.Env, helper bool) boundary.Needs {
-	keys := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
+	keys := []string{keyVariable, "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
 	hasKey := helper || slices.ContainsFunc(keys, func(name string) bool { return env.Get(name) != "" })
 	urls := []string{env.Get("ANTHROPIC_BASE_URL")}
 	switch {

@@ -18,6 +18,7 @@ const (
 	stateName       = ".claude.json"
 	credentialsName = ".credentials.json"
 	apiKeyName      = "primaryApiKey"
+	keyAnswers      = "customApiKeyResponses"
 	onboarded       = "hasCompletedOnboarding"
 	trusted         = "hasTrustDialogAccepted"
 )
@@ -29,6 +30,7 @@ type stateFile struct {
 
 	skipsOnboarding bool
 	keyLent         bool
+	keyAssumed      bool // no person approved it
 }
 
 // lendKey gives the inside a key from the keychain, which must not end up in the user's file.
@@ -41,6 +43,23 @@ func (s *stateFile) lendKey(key string) {
 // skipOnboarding is for runs that cannot reach Anthropic, where its first step would exit.
 func (s *stateFile) skipOnboarding() {
 	s.inside[onboarded], s.skipsOnboarding = agent.Encode(true), true
+}
+
+// settleKey deals with the record of approved keys, which holds the end of each.
+// That of a masked key stays outside. With no login to choose instead, the key
+// needs no dialog, which would otherwise come back in every project.
+func (s *stateFile) settleKey(r agent.Run, inKeychain bool) {
+	const shown = 20
+	key := strings.TrimSpace(r.Env.Get(keyVariable))
+	switch loggedIn := inKeychain || s.inside["oauthAccount"] != nil || s.inside[apiKeyName] != nil; {
+	case slices.ContainsFunc(r.Policy.Sandbox.Masking.Masks, func(m settings.Mask) bool { return m.Name == keyVariable }):
+		delete(s.inside, keyAnswers)
+	case key == "" || loggedIn || s.inside[keyAnswers] != nil:
+	case slices.ContainsFunc(r.Policy.Sandbox.DenyEnv, func(rule settings.NameRule) bool { return rule.Name == keyVariable }):
+	default:
+		s.keyAssumed = true
+		s.inside[keyAnswers] = agent.Nested(agent.Encode([]string{key[max(0, len(key)-shown):]}), "approved").JSON()
+	}
 }
 
 func readState(r agent.Run, dir string) (stateFile, error) {
@@ -106,7 +125,10 @@ func (s stateFile) account() agent.Login {
 
 func (s stateFile) answers(r agent.Run, headless bool) agent.Answers {
 	return agent.Answers{Name: stateName, Headless: headless, Pick: func(o agent.Object) agent.Object {
-		fields := []string{"theme", "numStartups", "tipsHistory.*", "customApiKeyResponses.*", "projects.*." + trusted}
+		fields := []string{"theme", "numStartups", "tipsHistory.*", "projects.*." + trusted}
+		if !s.keyAssumed {
+			fields = append(fields, keyAnswers+".*")
+		}
 		for key := range o {
 			has := func(word string) bool { return strings.Contains(key, word) }
 			if slices.ContainsFunc([]string{"Seen", "Shown", "Dismissed", "Onboarding"}, has) {

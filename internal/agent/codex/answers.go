@@ -1,11 +1,7 @@
 package codex
 
 import (
-	"os"
-	"path/filepath"
-
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/term"
 
 	"toerail/internal/agent"
 	"toerail/internal/safefile"
@@ -22,18 +18,9 @@ type answered struct {
 	} `toml:"notice,omitempty"`
 }
 
-func (a answers) attended() bool {
-	return term.IsTerminal(int(os.Stdout.Fd())) && !agent.HasWord(a.run.Argv[1:], "exec", "e", "review")
-}
-
-func marker(f *agent.Folder) string { return filepath.Join(filepath.Dir(f.Dir), "attended") }
-
 // In implements agent.Carrier.
 func (a answers) In(f *agent.Folder) error {
-	if !a.attended() {
-		return nil
-	}
-	if err := os.WriteFile(marker(f), nil, 0o600); err != nil {
+	if err := f.NoteAttendance(agent.HasWord(a.run.Argv[1:], "exec", "e", "review")); err != nil || !f.Attended() {
 		return err
 	}
 	kept, err := agent.ReadConfig(f.Record("answers", "config.toml"))
@@ -56,9 +43,8 @@ func (a answers) In(f *agent.Folder) error {
 func (a answers) Out(f *agent.Folder) error {
 	const maxSettings = 1 << 20
 	var all answered
-	_, unattended := os.Stat(marker(f))
 	content, unreadable := f.Read("config.toml")
-	if unattended != nil || unreadable != nil || len(content) > maxSettings || toml.Unmarshal(content, &all) != nil {
+	if !f.Attended() || unreadable != nil || len(content) > maxSettings || toml.Unmarshal(content, &all) != nil {
 		return nil //nolint:nilerr // at worst, the dialog comes again
 	}
 	for dir, p := range all.Projects {

@@ -57,7 +57,7 @@ const (
 
 var errSealed = errors.New("not sealed for this host and user")
 
-func (keychain) given(f *agent.Folder) string { return filepath.Join(filepath.Dir(f.Dir), "keychain") }
+func (keychain) given(f *agent.Folder) string { return f.Note("keychain") }
 
 func (k keychain) In(f *agent.Folder) error {
 	content, err := agent.ReadConfig(filepath.Join(f.Outside, keychainName))

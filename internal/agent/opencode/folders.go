@@ -10,12 +10,6 @@ import (
 	"toerail/internal/agent"
 )
 
-// OpenCode stops if it can neither find nor write this file in a settings folder.
-const (
-	ignoreFile = ".gitignore"
-	ignored    = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n"
-)
-
 // configNames are the user's settings files, weakest first.
 func configNames() []string { return []string{"config.json", "opencode.json", "opencode.jsonc"} }
 
@@ -26,6 +20,10 @@ func showFolders(r agent.Run, l agent.Launch) (agent.Launch, error) {
 	dirs := []string{global, filepath.Join(r.Dirs.Home, ".opencode"), r.Dir("OPENCODE_CONFIG_DIR", global)}
 	for dir := r.Cwd; r.InWorkspace(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		dirs = append(dirs, filepath.Join(dir, ".opencode"))
+	}
+	loans, err := lendIgnoreFiles(r, &l)
+	if err != nil {
+		return l, err
 	}
 	slices.Sort(dirs)
 	for _, dir := range slices.Compact(dirs) {
@@ -41,7 +39,7 @@ func showFolders(r agent.Run, l agent.Launch) (agent.Launch, error) {
 			l.Needs.Shares = append(l.Needs.Shares, r.ShowLinked(dir)...)
 			continue
 		case r.InWorkspace(dir):
-			_ = addIgnoreFile(r, dir) // if it is still missing, OpenCode says so
+			_ = loans.add(dir) // if it is still missing, OpenCode says so
 			continue
 		}
 		f, err := r.Folder(dir)
@@ -106,24 +104,4 @@ func showEntries(r agent.Run, f *agent.Folder) error {
 		names = append(names, name)
 	}
 	return errors.Join(err, r.ShowSetup(f, agent.Setup{Known: names}))
-}
-
-// addIgnoreFile does in the project what OpenCode does at its first start, but
-// cannot do inside, where the folder is protected.
-func addIgnoreFile(r agent.Run, dir string) error {
-	root, err := os.OpenRoot(r.Workspace)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }()
-	rel, err := filepath.Rel(r.Workspace, dir)
-	if err != nil {
-		return err
-	}
-	file, err := root.OpenFile(filepath.Join(rel, ignoreFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(ignored)
-	return errors.Join(err, file.Close())
 }

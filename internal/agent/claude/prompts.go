@@ -1,0 +1,89 @@
+package claude
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"toerail/internal/agent"
+)
+
+const (
+	promptsName  = "history.jsonl"
+	givenPrompts = "prompts"
+)
+
+// prompts carries this project's rows of the list behind the up arrow.
+type prompts struct{ run agent.Run }
+
+func (p prompts) mine(content []byte) (lines [][]byte, err error) {
+	for line, fields := range rows(bytes.NewReader(content), &err) {
+		if fields != nil && p.run.InWorkspace(fields.Project) {
+			lines = append(lines, append(bytes.Clone(line), '\n'))
+		}
+	}
+	return lines, err
+}
+
+func (p prompts) In(f *agent.Folder) error {
+	content, _ := agent.ReadConfig(filepath.Join(f.Outside, promptsName)) // not worth refusing a run for
+	lines, err := p.mine(content)
+	given := bytes.Join(lines, nil)
+	return errors.Join(err, os.WriteFile(f.Note(givenPrompts), given, 0o600), f.Write(promptsName, given))
+}
+
+func addedPrompts(f *agent.Folder) ([]byte, error) {
+	given, errGiven := agent.ReadConfig(f.Note(givenPrompts))
+	content, err := f.Read(promptsName)
+	added, appended := bytes.CutPrefix(content, given)
+	if err = errors.Join(err, errGiven); err != nil || !appended {
+		return nil, err
+	}
+	return added, nil
+}
+
+func (p prompts) Out(f *agent.Folder) error {
+	added, err := addedPrompts(f)
+	if err != nil {
+		return err
+	}
+	lines, err := p.mine(added)
+	if err != nil || lines == nil {
+		return err
+	}
+	var out bytes.Buffer
+	err = agent.Rows(&out, bytes.NewReader(bytes.Join(lines, nil)), func(o agent.Object) (agent.Object, error) {
+		picked := o.Pick("display", "timestamp", "project", "sessionId", "pastedContents.*.id", "pastedContents.*.type", "pastedContents.*.content")
+		return agent.Nested([]byte("{}"), "pastedContents").Overlay(picked), nil
+	})
+	if err != nil {
+		return err
+	}
+	return appendNew(filepath.Join(f.Outside, promptsName), out.Bytes())
+}
+
+// appendNew adds the lines that an interrupted attempt has not, after any that it left unfinished.
+func appendNew(path string, lines []byte) error {
+	old, _ := agent.ReadConfig(path) // at worst, a prompt is listed twice
+	var added []byte
+	if len(old) > 0 && !bytes.HasSuffix(old, []byte("\n")) {
+		old, added = append(old, '\n'), []byte("\n")
+	}
+	known := map[string]bool{}
+	for line := range strings.Lines(string(old)) {
+		known[line] = true
+	}
+	for line := range bytes.Lines(lines) {
+		if !known[string(line)] {
+			added = append(added, line...)
+		}
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(added)
+	return errors.Join(err, file.Close())
+}
