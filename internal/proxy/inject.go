@@ -24,7 +24,10 @@ type Injection struct {
 }
 
 func anyCovers(rules []settings.HostRule, t target) bool {
-	return slices.ContainsFunc(rules, func(rule settings.HostRule) bool { return covers(rule, t) })
+	for range covering(rules, t) {
+		return true
+	}
+	return false
 }
 
 // wants reports whether some credential is meant for t.

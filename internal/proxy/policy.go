@@ -1,8 +1,10 @@
 package proxy
 
 import (
+	"iter"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"toerail/internal/settings"
 )
@@ -21,23 +23,32 @@ func isLocalhost(host string) bool {
 	return host == localhost || host == "127.0.0.1" || host == "::1"
 }
 
-// covers reports whether a rule is about t. A rule for localhost is also one
+// covering yields the rules that are about t. A rule for localhost is also one
 // for its addresses.
-func covers(rule settings.HostRule, t target) bool {
-	return rule.Host.Match(t.host, t.port) || isLocalhost(t.host) && rule.Host.Match(localhost, t.port)
+func covering(rules []settings.HostRule, t target) iter.Seq[*settings.HostRule] {
+	return func(yield func(*settings.HostRule) bool) {
+		addr, local := t.addr(), isLocalhost(t.host)
+		for i := range rules {
+			switch host := &rules[i].Host; {
+			case host.Addr.IsValid() && host.Addr != addr, !local && !strings.HasSuffix(t.host, host.Name): // most, and quickly
+			case host.Match(t.host, t.port), local && host.Match(localhost, t.port):
+				if !yield(&rules[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // denied returns the refusal of the first deny rule that covers t. Without a
 // port, only a rule for every port does.
 func (p *policy) denied(t target) *Refusal {
-	for _, rule := range p.Deny {
-		if covers(rule, t) {
-			reason := "the rule " + rule.Host.String() + " denies it"
-			if rule.Reason != "" {
-				reason += ": " + rule.Reason
-			}
-			return &Refusal{Host: t.host, Port: t.port, Reason: reason, Origin: rule.Origin}
+	for rule := range covering(p.Deny, t) {
+		reason := "the rule " + rule.Host.String() + " denies it"
+		if rule.Reason != "" {
+			reason += ": " + rule.Reason
 		}
+		return &Refusal{Host: t.host, Port: t.port, Reason: reason, Origin: rule.Origin}
 	}
 	return nil
 }
@@ -55,10 +66,16 @@ func (p *policy) check(t target) *Refusal {
 
 // allowing returns the first allow rule that covers t, or nil.
 func (p *policy) allowing(t target) *settings.HostRule {
-	for i, rule := range p.Allow {
-		onPort := t.port == 0 || rule.Host.Port == 0 || rule.Host.Port == t.port
-		byAddress := t.host == localhost && slices.Contains(Loopbacks(), rule.Host.Addr)
-		if covers(rule, t) || onPort && (byAddress || rule.Host.MatchName(t.host)) {
+	addr, local := t.addr(), isLocalhost(t.host)
+	for i := range p.Allow {
+		host := &p.Allow[i].Host
+		var named bool
+		if host.Addr.IsValid() {
+			named = host.Addr == addr || t.host == localhost && slices.Contains(Loopbacks(), host.Addr)
+		} else {
+			named = host.MatchName(t.host) || local && host.Match(localhost, t.port)
+		}
+		if named && (t.port == 0 || host.Port == 0 || host.Port == t.port) {
 			return &p.Allow[i]
 		}
 	}
@@ -76,8 +93,10 @@ func (p *policy) checkAddress(t target, addr netip.Addr, own []netip.Addr) *Refu
 		}
 	}
 	// A wildcard is no consent to a special address.
-	if slices.ContainsFunc(p.Allow, func(rule settings.HostRule) bool { return !rule.Host.Wildcard && covers(rule, literal) }) {
-		return nil
+	for rule := range covering(p.Allow, literal) {
+		if !rule.Host.Wildcard {
+			return nil
+		}
 	}
 	for _, each := range append(inner, addr) {
 		if class := p.classify(each, own); class != "" {

@@ -56,7 +56,8 @@ func TestRefusalOffersOnlyWhatWorks(t *testing.T) {
 		return exchange(connectTo(t, newWorld(t, Config{Locked: locked}, website).proxyPlace), get("http://"+host, host))
 	}
 	contains(t, refusal(false, "[2001:db8::1]"), "toerail allow '[2001:db8::1]:80'")
-	contains(t, refusal(true, "a.test"), " 403 ", "administrator")
+	status, _, _ := strings.Cut(refusal(true, "a.test"), "\r\n")
+	contains(t, status, " 403 Forbidden", "administrator")
 	lacks(t, refusal(true, "a.test"), "toerail allow")
 }
 

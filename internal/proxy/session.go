@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"strings"
 	"time"
 )
 
@@ -113,18 +114,28 @@ func (s *session) end(err error) {
 		return
 	}
 	if s.detach(); s.http {
-		s.sayLast(errorReply(status, text+"\n"))
+		s.sayLast(errorReply(status, text))
 	} else {
 		Reset(s.client)
 	}
 }
 
-func errorReply(status int, body string) string {
-	head := fmt.Sprintf("HTTP/1.1 %d %s\r\n", status, http.StatusText(status))
-	if status == http.StatusProxyAuthRequired {
-		head += "Proxy-Authenticate: Basic realm=\"toerail\"\r\n"
+// errorReply repeats text in the status line, which is all that most clients
+// show of a failed CONNECT.
+func errorReply(status int, text string) string {
+	printable := func(r rune) rune {
+		if r < ' ' || r > '~' {
+			return ' '
+		}
+		return r
 	}
-	return fmt.Sprintf("%sContent-Type: text/plain; charset=utf-8\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", head, len(body), body)
+	head, body := fmt.Sprintf("HTTP/1.1 %d %s", status, http.StatusText(status)), text+"\n"
+	if status == http.StatusProxyAuthRequired {
+		head += "\r\nProxy-Authenticate: Basic realm=\"toerail\""
+	} else {
+		head += fmt.Sprintf(" - %.500s", strings.Map(printable, text))
+	}
+	return fmt.Sprintf("%s\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s", head, len(body), body)
 }
 
 // sayLast sends final words, and reads on briefly: closing with unread input
