@@ -27,6 +27,10 @@ const idsName = "ids"
 // there, and it is short, as a socket's path must be.
 func base() string { return "/tmp/toerail-" + strconv.Itoa(os.Getuid()) }
 
+// unswept is a time that keeps a file from macOS's cleaner, which removes those
+// in /tmp whose times are all over three days old.
+func unswept() time.Time { return time.Now().AddDate(1, 0, 0) }
+
 // Tree is one run's.
 type Tree struct {
 	Dir string // free of links
@@ -67,6 +71,9 @@ func newIn(base string, env xdg.Env) (*Tree, error) {
 	t := tree(strings.ToLower(rand.Text()[:10]))
 	if err := t.alive.Lock(); err != nil {
 		return nil, err
+	}
+	if err := os.Chtimes(t.alive.Path(), unswept(), time.Time{}); err != nil { // its other time tells the run's age
+		return nil, errors.Join(err, t.Remove())
 	}
 	for _, dir := range t.folders() {
 		if err := os.Mkdir(dir, 0o700); err != nil {
@@ -157,6 +164,9 @@ func put(m boundary.Made) error {
 		err = root.WriteFile(temp, m.Content, 0o700)
 	default:
 		err = root.WriteFile(temp, m.Content, 0o600)
+	}
+	if err == nil && m.Kind != boundary.Link {
+		err = root.Chtimes(temp, time.Time{}, unswept())
 	}
 	if err != nil {
 		return err
