@@ -187,3 +187,20 @@ func (c conversation) expect(line string) {
 		c.t.Fatalf("got %.200q (%v), want %.200q\n%s", got, err, line, stderr)
 	}
 }
+
+// The stand-in hook reads init.sh and HUSKY in the order that husky 9 does.
+func TestHuskySkipsItsInstallAndRunsItsHooks(t *testing.T) {
+	t.Parallel()
+	f := testbed.New(t)
+	wantQuietSuccess(t, f.Inside(`test -z "$HUSKY"`), "")
+	onHost(f, `mkdir -p .husky/_; touch .husky/_/h; git config core.hooksPath .husky/_
+		printf '#!/bin/sh\n. ~/.config/husky/init.sh\n[ "$HUSKY" = 0 ] || touch ran\n' >.husky/_/pre-commit; chmod +x .husky/_/pre-commit`)
+	wantQuietSuccess(t, f.Inside(`test "$HUSKY" = 0 && git commit -q --allow-empty -m Hooked && ls ran`), "ran")
+}
+
+func TestEveryNestedWorktreeIsProtected(t *testing.T) {
+	t.Parallel()
+	f := testbed.New(t)
+	onHost(f, `git config core.hooksPath hooks; for n in a b c; do git worktree add -q trees/$n; mkdir trees/$n/hooks; done`)
+	wantQuietSuccess(t, f.Inside(`for n in a b c; do touch trees/$n/file && ! touch trees/$n/hooks/pre-commit 2>/dev/null || exit; done`), "")
+}

@@ -48,6 +48,7 @@ type Opening struct {
 	Allow  string           // the path to allow
 	Key    string           // the list that takes Allow
 	Create bool             // Allow has to be made first
+	Risk   string           // what opening it gives away, if that is more than the path itself
 }
 
 // The lists that open a path.
@@ -176,24 +177,6 @@ func (b *builder) heldIn(place realpath.Place) *Step {
 	return first
 }
 
-// protectedName reports whether a relative path is, or lies in, a protected name.
-func protectedName(rel string) bool {
-	names := strings.Split(rel, "/")
-	for i, name := range names {
-		below := protectedBelow(name)
-		if name == ".git" {
-			below = []string{"config", "hooks"}
-		}
-		switch {
-		case Dependencies(name):
-			return false
-		case slices.Contains(below, ".") || i+1 < len(names) && slices.Contains(below, names[i+1]):
-			return true
-		}
-	}
-	return false
-}
-
 // denying returns where the user's denies against a use of path were written.
 func (b *builder) denying(path string, use Use) (origins []verdict.Origin) {
 	rules := [][]settings.PathRule{b.rules.DenyRead, b.rules.DenyWrite}
@@ -212,13 +195,15 @@ func (b *builder) denying(path string, use Use) (origins []verdict.Origin) {
 
 func (b *builder) opening(s *Step, place realpath.Place, use Use) Opening {
 	path := place.Path
-	if s.Kind == System || s.Why == whyRecords || s.Why == whyUnsearchable || use != Reading && b.isPolicy(path) {
+	// What a run is given, such as an agent's settings, is laid over every allow.
+	given := s.Why == whyNeeded || pattern.Within(path, RunDir)
+	if s.Kind == System || s.Why == whyRecords || s.Why == whyUnsearchable || use != Reading && (given || b.isPolicy(path)) {
 		return Opening{}
 	}
-	o := Opening{Remove: b.denying(path, use), Allow: path, Key: KeyAllowRead, Create: !place.Exists}
+	o := Opening{Remove: b.denying(path, use), Allow: path, Key: KeyAllowRead, Create: !place.Exists, Risk: b.risk(s, path, use)}
 	switch {
 	case place.Kind == fs.ModeSocket && use != Removing:
-		o.Key = KeySockets
+		o.Key, o.Risk = KeySockets, ""
 		return o
 	case use != Reading:
 		o.Key = KeyAllowWrite
@@ -239,6 +224,24 @@ func (b *builder) opening(s *Step, place realpath.Place, use Use) Opening {
 		o.Allow, o.Create = s.Path, false
 	}
 	return o
+}
+
+func (b *builder) risk(s *Step, path string, use Use) string {
+	inHome := func(rel string) bool { return pattern.Within(path, b.inHome(rel)) }
+	startsUp := ShellStartup(filepath.Base(path)) || path == join(b.home, ".gitconfig") ||
+		slices.ContainsFunc(withMac(b, slices.Concat(agentHomes, HomeStartup), macStartup), inHome) ||
+		slices.ContainsFunc(filepath.SplitList(b.Host.Env.Get("PATH")), func(dir string) bool {
+			return pattern.Within(path, dir) && !pattern.Within(path, b.Workspace.Root)
+		})
+	switch {
+	case use != Reading && (startsUp || s.Why == whyProtected):
+		return "what is written there can run outside the boundary: it is safer to make the change yourself"
+	case inHome(".ssh") && filepath.Ext(path) != ".pub" && filepath.Base(path) != "config":
+		return `the command could keep that key: toerail allow "$SSH_AUTH_SOCK" lets it use the key and not read it`
+	case slices.ContainsFunc(secret.Stores(), inHome):
+		return "it holds credentials, which the command could send to any allowed host"
+	}
+	return ""
 }
 
 func (b *builder) isPolicy(path string) bool {
@@ -266,5 +269,6 @@ func (b *builder) openByDefault(base *Step, path string, use Use) bool {
 	case use == Reading:
 		return base.fromHost() && (inWorkspace || !pattern.Within(path, b.home))
 	}
-	return (base.Kind == Write || inWorkspace && !b.rules.HomeReadable) && !protectedName(path[len(base.Path):])
+	defaults := Names{Roots: []string{base.Path}}
+	return (base.Kind == Write || inWorkspace && !b.rules.HomeReadable) && !defaults.Judge(path, 0).Refused && !b.brokeredGit(path)
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"toerail/internal/pattern"
 	"toerail/internal/realpath"
@@ -33,6 +32,7 @@ type builder struct {
 	steps    map[string]*Step
 	granted  map[string]verdict.Origin // paths that the user opened for writing by name
 	excluded []string                  // hidden files that git must not try to add
+	gitFiles map[string]bool           // what protectRepo has seen to
 	plan     Plan
 }
 
@@ -54,6 +54,7 @@ func newBuilder(req Request) *builder {
 		rules:    req.Policy.Sandbox,
 		steps:    map[string]*Step{},
 		plan:     Plan{Names: &Names{}},
+		gitFiles: map[string]bool{},
 		granted:  map[string]verdict.Origin{},
 	}
 	b.home = b.Real(req.Host.Dirs.Home)
@@ -93,7 +94,7 @@ func (b *builder) at(path string) *Step {
 		if len(path) <= 1 {
 			return &Step{Kind: Hide, Path: path}
 		}
-		path = path[:max(strings.LastIndexByte(path, '/'), 1)]
+		path = parentOf(path)
 	}
 }
 

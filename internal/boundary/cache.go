@@ -27,6 +27,7 @@ var caches = []cache{
 	}},
 	{".local/state", "", nil},
 	{".cache/go-build", "GOCACHE", []string{"."}},
+	{".config/go/telemetry", "", nil}, // every go command writes there
 	{"go/pkg", "", []string{"sumdb"}},
 	{"go/pkg/mod", "GOMODCACHE", []string{"."}},
 	{".npm", "npm_config_cache", []string{"_cacache", "_npx"}},

@@ -39,6 +39,7 @@ func (b *builder) addConfigs() {
 		b.copyGitConfig(path, 0)
 	}
 	b.addVimrc()
+	b.addHusky()
 }
 
 // copyConfig shows the inside what clean leaves of a file.
@@ -93,4 +94,16 @@ func (b *builder) addVimrc() {
 	}
 	const move = "\nsilent! let &viminfofile = (empty($XDG_STATE_HOME) ? $HOME . '/.local/state' : $XDG_STATE_HOME) . '/viminfo'\n"
 	b.put(Step{Kind: Text, Path: path, Content: append(own, move...), Why: whyConfig})
+}
+
+// addHusky keeps `npm install` from failing where husky 9 is set up: each install
+// writes the protected hooks anew. HUSKY=0 skips that, and would skip the hooks
+// too, but they read this file first.
+func (b *builder) addHusky() {
+	path := b.inHome(".config/husky/init.sh")
+	if b.Host.Env.Get("HUSKY") != "" || b.at(path).Kind != Hide || !b.Resolve(join(b.Workspace.Root, ".husky/_/h")).Exists {
+		return
+	}
+	b.put(Step{Kind: Text, Path: path, Content: []byte("unset HUSKY\n"), Why: "husky's hooks run, and stay as they are"})
+	b.Needs.SetEnv = append(b.Needs.SetEnv, "HUSKY=0")
 }

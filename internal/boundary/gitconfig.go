@@ -68,6 +68,9 @@ func (b *builder) gitPath(from, value string) string {
 // GitIgnore is the file inside that lists what git skips.
 const GitIgnore = RunDir + "/gitignore"
 
+// GitConfig is the file inside that git takes for the user's configuration.
+const GitConfig = RunDir + "/gitconfig"
+
 // GitStamp is what git's index records of a hidden file. A mask that shows the
 // same is taken for unchanged, and so is never opened.
 type GitStamp struct {
@@ -141,12 +144,11 @@ func (b *builder) addGitExcludes() {
 		config = append(config, repo.ConfigEntry{Section: "core", Key: "checkStat", Value: "minimal"},
 			repo.ConfigEntry{Section: "core", Key: "trustctime", Value: "false"})
 	}
-	const configPath = RunDir + "/gitconfig"
 	config = append(config, repo.ConfigEntry{Section: "core", Key: "excludesFile", Value: InRun(b.Host.Tree, GitIgnore)})
 	ignore = slices.Concat(b.visible(theirs), []byte("\n"), ignore)
 	b.put(Step{Kind: Text, Path: GitIgnore, Content: ignore, Why: "git skips hidden files"})
-	b.put(Step{Kind: Text, Path: configPath, Content: repo.FormatConfig(config), Why: "git skips hidden files"})
-	b.Needs.SetEnv = append(b.Needs.SetEnv, "GIT_CONFIG_GLOBAL="+configPath)
+	b.put(Step{Kind: Text, Path: GitConfig, Content: repo.FormatConfig(config), Why: "git skips hidden files"})
+	b.Needs.SetEnv = append(b.Needs.SetEnv, "GIT_CONFIG_GLOBAL="+GitConfig)
 }
 
 // visible returns what the inside would read at path.

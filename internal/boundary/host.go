@@ -46,7 +46,7 @@ func Glance(dirs xdg.Dirs, env xdg.Env) Host {
 	h := Host{
 		Dirs:    dirs,
 		Env:     env,
-		Temps:   []string{"/tmp", "/var/tmp"},
+		Temps:   []string{"/tmp", "/var/tmp", "/run/postgresql"}, // a PostgreSQL server needs the last for its socket
 		Runtime: "/run/user/" + strconv.Itoa(os.Getuid()),
 		Others:  append([]string{"/home", "/root", "/media", "/mnt/wsl", "/mnt/wslg"}, listedHomes()...),
 	}

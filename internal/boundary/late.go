@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"toerail/internal/pattern"
 	"toerail/internal/secret"
@@ -41,13 +42,19 @@ type LateArea struct {
 	Globs    []pattern.Path // read denies
 	Ways     []string       // sorted: the folders that lead to single paths
 	Nested   []string       // sorted: other steps
+
+	index atomic.Value // the *globIndex of Globs, once it is needed
 }
 
 // Secrecy judges an entry of dir by its name: Secret for a deny's match.
 func (a *LateArea) Secrecy(dir, name string, kind fs.FileMode) (secrecy secret.Kind, denied bool) {
 	if len(a.Globs) > 0 {
-		path := join(dir, name)
-		if slices.ContainsFunc(a.Globs, func(g pattern.Path) bool { return g.Match(path) }) {
+		index, ok := a.index.Load().(*globIndex)
+		if !ok {
+			index = indexGlobs(a.Globs)
+			a.index.Store(index)
+		}
+		if index.holds(a.Globs, pattern.Path.Match, join(dir, name)) {
 			return secret.Secret, true
 		}
 	}

@@ -22,14 +22,21 @@ type Names struct {
 
 	index   sync.Once
 	paths   map[string]bool // true for Paths, false for the folders that lead to one
+	globs   *globIndex
 	mu      sync.Mutex
 	clones  []string // repositories made during the run
 	targets []string // the git folders that .git files made during the run name
 }
 
 func (n *Names) known(path string) (protected, ok bool) {
+	n.prepare()
+	protected, ok = n.paths[path]
+	return protected, ok
+}
+
+func (n *Names) prepare() {
 	n.index.Do(func() {
-		n.paths = map[string]bool{}
+		n.paths, n.globs = map[string]bool{}, indexGlobs(n.Globs)
 		for _, glob := range n.Globs {
 			n.lead(glob.Base)
 		}
@@ -40,8 +47,6 @@ func (n *Names) known(path string) (protected, ok bool) {
 			n.paths[path] = true
 		}
 	})
-	protected, ok = n.paths[path]
-	return protected, ok
 }
 
 func (n *Names) lead(dir string) {
@@ -68,7 +73,7 @@ func (n *Names) protected(path, clone string) bool {
 			return true
 		}
 	}
-	if slices.ContainsFunc(n.Globs, func(glob pattern.Path) bool { return glob.Covers(path) }) {
+	if n.prepare(); n.globs.holds(n.Globs, pattern.Path.Covers, path) {
 		return true
 	}
 	protected, _ := n.byDefault(path, clone)
@@ -76,14 +81,7 @@ func (n *Names) protected(path, clone string) bool {
 }
 
 // rootOf returns the innermost of Roots that holds path, or "".
-func (n *Names) rootOf(path string) (root string) {
-	for _, r := range n.Roots {
-		if len(r) > len(root) && pattern.Within(path, r) {
-			root = r
-		}
-	}
-	return root
-}
+func (n *Names) rootOf(path string) string { return innermost(n.Roots, path) }
 
 // byDefault reports whether path is, or lies in, a default protected name, and
 // else whether it is a folder such as .claude that holds some. Names are folded,

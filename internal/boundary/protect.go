@@ -120,10 +120,12 @@ func (b *builder) protectPolicy() {
 // protectRepo freezes what decides which programs git runs for a work tree.
 func (b *builder) protectRepo(root string) {
 	r, ok := repo.Open(root)
-	if !ok {
+	// A repository's list covers all of its linked work trees, of which there may be hundreds.
+	if !ok || r.GitDir != r.CommonDir && b.gitFiles[join(r.GitDir, "commondir")] && b.gitFiles[join(root, ".git")] && r.Verified() {
 		return
 	}
 	for _, path := range r.Executables(b.Host.Dirs.Home) {
+		b.gitFiles[path] = true
 		_, open := b.granted[path]
 		switch p := b.Resolve(path); {
 		case open || b.rules.AllowGitConfig && filepath.Base(path) == "config":

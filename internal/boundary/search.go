@@ -30,6 +30,8 @@ type area struct {
 	defaults bool // protected names and secrets
 	mac      bool
 	globs    []glob
+	paths    []pattern.Path // those of globs
+	index    *globIndex
 	nested   []string // other steps, which are searched by themselves
 }
 
@@ -79,7 +81,7 @@ func (b *builder) areas() []*area {
 			}
 			reaches := b.at(g.Path.Base) == s || pattern.Within(s.Path, g.Path.Base) && mayHold(g.Path, s.Path)
 			if reaches && (g.kind == Mask || s.Kind == Write) {
-				a.globs = append(a.globs, g)
+				a.globs, a.paths = append(a.globs, g), append(a.paths, g.Path)
 			}
 		}
 		if !a.defaults && len(a.globs) == 0 || b.Resolve(s.Path).Kind != fs.ModeDir {
@@ -90,6 +92,7 @@ func (b *builder) areas() []*area {
 				a.nested = append(a.nested, other.Path)
 			}
 		}
+		a.index = indexGlobs(a.paths)
 		areas = append(areas, a)
 	}
 	return areas
@@ -129,11 +132,7 @@ func (a *area) match(dir, name string, kind fs.FileMode) bool {
 	if named && a.byDefault(dir) {
 		return true
 	}
-	if len(a.globs) == 0 {
-		return false
-	}
-	path := join(dir, name)
-	return slices.ContainsFunc(a.globs, func(g glob) bool { return g.Path.Match(path) })
+	return len(a.globs) > 0 && a.index.holds(a.paths, pattern.Path.Match, join(dir, name))
 }
 
 func (a *area) enter(dir, name string) bool {
@@ -175,8 +174,8 @@ func (b *builder) applyHit(a *area, hit scan.Hit, secrets *secrets) {
 		b.restrict(Mask, hit.Path, whyUnsearchable, verdict.Origin{})
 		return
 	}
-	for _, g := range a.globs {
-		switch {
+	for _, i := range slices.Compact(slices.Sorted(a.index.candidates(hit.Path))) {
+		switch g := a.globs[i]; {
 		case !g.Path.Match(hit.Path):
 		case g.kind == Freeze:
 			b.restrict(Freeze, hit.Path, "denyWrite", g.Origin)
