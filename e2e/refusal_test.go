@@ -72,3 +72,32 @@ func TestRefusalsReachRealAgents(t *testing.T) {
 		})
 	}
 }
+
+func TestHintsNeedEvidence(t *testing.T) {
+	t.Parallel()
+	f := testbed.New(t)
+	f.Write(".env", "PORT=1\n")
+	f.Write("~/.ssh/id_ed25519", "made up")
+	f.Write("~/.aws/credentials", "made up")
+	f.Write("package.json", `{"dependencies": {"dotenv": "1"}}`)
+	onHost(f, "git init -q --bare ~/remote.git; git remote add origin ~/remote.git")
+	for _, c := range []struct{ script, want, not string }{
+		{"false", "", "toerail"},
+		{"npm() { false; }; npm test", "toerail allow ./.env", "refused"},
+		{"npm() { touch ~/out; }; npm test", "allow --write ~/out", ".env"},
+		{"cat ~/.ssh/id_ed25519", "SSH_AUTH_SOCK", ".env"},
+		{"cat ~/.aws/credentials", "it holds credentials", ".env"},
+		{"echo >>~/.bashrc", "can run outside the boundary", ".env"},
+		{"mkdir -p ~/.config/go/telemetry/local; false", "", "toerail"},
+		{"git config --global user.name X", "leave out --global", "toerail allow"},
+		{"git fetch", "toerail allow ~/remote.git", "--write"},
+		{"psql() { false; }; psql -h localhost -p 15432", "toerail allow localhost:15432", ":5432"},
+		{"psql() { false; }; psql -h db.test", "", "toerail"},
+	} {
+		if got := f.Inside(c.script); !strings.Contains(got.Stderr, c.want) || strings.Contains(got.Stderr, c.not) {
+			t.Errorf("%s: want %q and no %q: %v", c.script, c.want, c.not, got)
+		}
+	}
+	followAdvice(t, f, f.Inside("git push -q origin HEAD"), "toerail allow --write ~/remote.git")
+	wantQuietSuccess(t, f.Inside("git push -q origin HEAD"), "")
+}

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -8,14 +9,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 	"unicode"
 
 	"toerail/internal/boundary"
 	"toerail/internal/hook"
 	"toerail/internal/pattern"
 	"toerail/internal/proxy"
-	"toerail/internal/repo"
-	"toerail/internal/safefile"
 )
 
 // The kernel tells nobody of a refused read, so these are worked out from what a failed command said.
@@ -30,13 +31,14 @@ const (
 
 // guesses returns what a failed call may have missed, besides the known refusals.
 func (l *ledger) guesses(call hook.Outcome, known []refusal) []refusal {
-	found := append(l.namedPaths(call), l.namedPorts(call, known)...)
+	found := slices.Concat(l.namedPaths(call), l.namedPorts(call, known), l.localRemotes(call.Call))
 	if r, ok := l.sshAgent(call, known); ok {
 		found = append(found, r)
 	}
 	// An agent's calls fail all the time, so it hears of the hidden files once.
-	if len(found) == 0 && !l.options.Trace && (l.agent == "" || !l.hiddenTold) {
-		found, l.hiddenTold = l.hiddenFiles(), true
+	if len(found)+len(known) == 0 && !l.options.Trace && !l.hiddenTold {
+		found = l.hiddenFiles(call)
+		l.hiddenTold = len(found) > 0
 	}
 	return found
 }
@@ -79,7 +81,7 @@ func (l *ledger) namedPaths(call hook.Outcome) (found []refusal) {
 // name. The inside has a loopback of its own, where they fail as unused ones do.
 func (l *ledger) namedPorts(call hook.Outcome, known []refusal) (found []refusal) {
 	local := regexp.MustCompile(`(?:localhost|127\.0\.0\.1)(?::|\W{1,3}port )(\d+)`)
-	for _, match := range local.FindAllStringSubmatch(call.Errors+" "+call.Call, maxPaths) {
+	for _, match := range local.FindAllStringSubmatch(call.Errors+" "+call.Call+" "+databaseOf(call.Call), maxPaths) {
 		port, err := strconv.ParseUint(match[1], 10, 16)
 		if err != nil || port == 0 || port == proxy.Port || slices.ContainsFunc(known, func(r refusal) bool { return strings.HasSuffix(r.host, ":"+match[1]) }) {
 			continue
@@ -93,11 +95,92 @@ func (l *ledger) namedPorts(call hook.Outcome, known []refusal) (found []refusal
 	return found
 }
 
-// hiddenFiles returns the workspace's secrets nearest to the current folder.
-func (l *ledger) hiddenFiles() (found []refusal) {
+// databaseOf returns the address of this machine that a database's client would use, or "".
+func databaseOf(command string) string {
+	port, host, words := "", "localhost", wordsOf(command)
+	for i, word := range words {
+		switch next := words[min(i+1, len(words)-1)]; filepath.Base(word) {
+		case "psql", "pg_dump", "pg_restore", "pg_isready", "createdb":
+			port = "5432"
+		case "redis-cli":
+			port = "6379"
+		case "mysql", "mariadb":
+			port = "3306"
+		case "mongosh":
+			port = "27017"
+		case "-p", "-P", "--port":
+			if _, err := strconv.Atoi(next); err == nil && port != "" {
+				port = next
+			}
+		case "-h", "--host":
+			host = next
+		}
+	}
+	if port == "" || strings.Contains(command, "://") {
+		return ""
+	}
+	return host + ":" + port
+}
+
+// behind returns the text that says what a call does: the scripts that it names,
+// and the manifests of the programs that it runs.
+func (l *ledger) behind(call hook.Outcome) string {
+	root, err := os.OpenRoot(l.here.Workspace.Root)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = root.Close() }()
+	words := wordsOf(call.Call)
+	var text strings.Builder
+	for _, word := range words[:min(len(words), maxPaths)] {
+		for _, name := range append(manifests(filepath.Base(word)), word) {
+			path := filepath.Join(call.Dir, name)
+			rel, _ := filepath.Rel(l.here.Workspace.Root, path) // what is not local, root refuses
+			if !l.plan.Access(l.request, path, boundary.Reading).Allowed {
+				continue
+			}
+			if f, err := root.OpenFile(rel, os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
+				if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+					_, _ = io.CopyN(&text, f, maxConfigSize) // only a hint depends on it
+				}
+				_ = f.Close()
+			}
+		}
+	}
+	return text.String()
+}
+
+// manifests lists the files that tell a program what to run, and with which libraries.
+func manifests(program string) []string {
+	switch program {
+	case "npm", "npx", "pnpm", "yarn", "bun", "node":
+		return []string{"package.json"}
+	case "python", "python3", "uv", "poetry", "flask", "uvicorn":
+		return []string{"pyproject.toml", "requirements.txt"}
+	case "make":
+		return []string{"Makefile"}
+	case "just":
+		return []string{"justfile"}
+	case "go":
+		return []string{"go.mod"}
+	case "cargo":
+		return []string{"Cargo.toml"}
+	case "bundle", "rails", "rake":
+		return []string{"Gemfile"}
+	}
+	return nil
+}
+
+// hiddenFiles returns the workspace's secrets that a call seems to load, nearest to the current folder first.
+func (l *ledger) hiddenFiles(call hook.Outcome) (found []refusal) {
+	text := sync.OnceValue(func() string { return l.behind(call) })
+	words := sync.OnceValue(func() []string { return wordsOf(text()) })
+	loads := func(name string) bool {
+		return name == ".env" && strings.Contains(text(), "dotenv") || slices.ContainsFunc(words(), func(word string) bool { return filepath.Base(word) == name })
+	}
 	var paths []string
 	for _, s := range l.plan.Steps {
-		if s.Kind == boundary.Mask && s.Origin.Builtin() && pattern.Within(s.Path, l.here.Workspace.Root) {
+		if s.Kind == boundary.Mask && s.Origin.Builtin() && pattern.Within(s.Path, l.here.Workspace.Root) && loads(filepath.Base(s.Path)) {
 			paths = append(paths, s.Path)
 		}
 	}
@@ -130,34 +213,7 @@ func (l *ledger) sshAgent(call hook.Outcome, known []refusal) (refusal, bool) {
 	return r, wanted && !a.Allowed
 }
 
-func (l *ledger) signsWithSSH(command string) bool {
-	dirs := l.here.Options.Dirs
-	files := []string{filepath.Join(dirs.Home, ".gitconfig"), filepath.Join(dirs.Config, "git", "config")}
-	if r, ok := repo.Open(l.here.Workspace.Root); ok {
-		files = append(files, filepath.Join(r.CommonDir, "config"))
-	}
-	return strings.Contains(command, "gpg.format=ssh") || slices.ContainsFunc(files, func(path string) bool {
-		content, _ := safefile.Read(path, maxConfigSize) // only a hint depends on it
-		entries, _ := repo.ParseConfig(content)
-		return slices.ContainsFunc(entries, func(e repo.ConfigEntry) bool { return e.Name() == "gpg.format" && e.Value == "ssh" })
-	})
-}
-
 // runs reports whether one of the names is a word of the command.
 func runs(command string, names ...string) bool {
 	return slices.ContainsFunc(wordsOf(command), func(word string) bool { return slices.Contains(names, filepath.Base(word)) })
-}
-
-// leftByGit adds what to do about a protected file that git could not update.
-// Git goes on to the new branch and may exit 0, with the old file in place.
-func (l *ledger) leftByGit(r refusal, command string) (refusal, bool) {
-	if !pattern.Within(r.path, l.here.Workspace.Root) || strings.Contains(r.path, "/.git/") || r.lead == "refused to "+string(boundary.Reading) ||
-		!runs(command, "git") || !runs(command, "checkout", "switch", "pull", "merge", "rebase", "reset", "restore", "stash", "cherry-pick", "revert") {
-		return r, false
-	}
-	path := l.here.word(r.path)
-	r.command = "" // a file that is open for writing still cannot be replaced
-	r.advice = "git could not update it: outside the boundary, review `git diff -- " + path + "`, then run `git restore -- " + path +
-		"`, or delete it if this branch has none"
-	return r, true
 }

@@ -83,6 +83,12 @@ func (l *ledger) refusalOf(in boundary.Incident) (refusal, bool) {
 		}
 	}
 	lead := "refused to " + string(in.Use)
+	if global := filepath.Join(l.here.Home, ".gitconfig"); in.Path == boundary.GitConfig+".lock" || in.Path == global+".lock" {
+		return refusal{
+			lead: lead, path: global, reason: "git's global configuration is read-only",
+			advice: "leave out --global, or make that change outside the boundary",
+		}, true
+	}
 	a := l.plan.Access(l.request, filepath.Clean(in.Path), in.Use)
 	if in.Detail != "" && (a.Allowed || filepath.Base(in.Path) == "config" || filepath.Ext(in.Path) == ".lock") {
 		return refusal{lead: lead, path: a.Path, reason: in.Detail, advice: "if you want it, make that change outside the boundary"}, true

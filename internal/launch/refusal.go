@@ -74,7 +74,7 @@ func (p Place) pathRefusal(lead string, a boundary.Access, use boundary.Use, loc
 	for _, origin := range a.Open.Remove {
 		rules = append(rules, origin.String())
 	}
-	if len(rules) > 0 {
+	if r.advice = a.Open.Risk; len(rules) > 0 {
 		r.advice = "take out the rule at " + strings.Join(rules, " and ")
 	}
 	r.command = p.AllowPath(a.Open)
