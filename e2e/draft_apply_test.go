@@ -156,3 +156,14 @@ echo >$'\xff\xc2\x9b'; git update-index --add --cacheinfo 100644,$(git rev-parse
 	wantDraft(t, f, 2, "diff "+drafts[0].ID, "no draft")
 	onHost(f, "test ! -e Makefile")
 }
+
+func TestDiffSumsUpPackages(t *testing.T) {
+	f, _ := drafted(t, "", "mkdir -p .venv/p vendor; for n in {1..30}; do echo package >.venv/p/$n; done; echo one >vendor/f; echo work >a")
+	if out := wantDraft(t, f, 0, "diff", "folder   .venv/: 32 added", "+work", "+one"); strings.Contains(out, "+package") {
+		t.Error(out)
+	}
+	wantDraft(t, f, 0, "diff -- .venv", "+package", "added    .venv/p/30")
+	wantDraft(t, f, 0, "diff --format json", "+package")
+	wantDraft(t, f, 0, "apply --yes")
+	wantOnHost(t, f, "cat .venv/p/30", "package\n")
+}

@@ -102,3 +102,12 @@ func TestApplyHoldsCommitsThatChangeProtectedNames(t *testing.T) {
 		})
 	}
 }
+
+func TestApplyChecksTheHistoryOfANewRepository(t *testing.T) {
+	f, _ := drafted(t, "", `for n in plain odd; do git init -q $n; (cd $n; echo >f; git add f; git commit -qm One); done
+		cd odd; git update-index --add --cacheinfo 100644,$(git rev-parse :f),.envrc; git commit -qm Two; git rm -q --cached .envrc; git commit -qm Three`)
+	wantDraft(t, f, 0, "apply --yes", "its history holds odd/.envrc: name odd/.git")
+	wantOnHost(t, f, "git -C plain log --format=%s; ls -A odd", "One\nf\n")
+	wantDraft(t, f, 0, "apply --yes --allow odd/.git")
+	wantOnHost(t, f, "git -C odd log -1 --format=%s; test ! -e odd/.git/config", "Three\n")
+}

@@ -42,6 +42,10 @@ func draftCommand() *cobra.Command {
 	diff := &cobra.Command{Use: "diff [ID] [--] [PATH...]", Short: "Show what apply would do", RunE: o.planned(o.diff)}
 	apply := &cobra.Command{Use: "apply [ID] [--] [PATH...]", Short: "Bring a draft's files and commits into the workspace", RunE: o.planned(o.apply)}
 	discard := &cobra.Command{Use: "discard [ID]", Short: "Delete a draft", Args: cobra.MaximumNArgs(1), RunE: o.discard}
+	list.Example = "  toerail draft list\n  toerail draft list --format json"
+	diff.Example = "  toerail draft diff\n  toerail draft diff 3fa9c2d1 src"
+	apply.Example = "  toerail draft apply\n  toerail draft apply -- src README.md\n  toerail draft apply --yes --allow .envrc"
+	discard.Example = "  toerail draft discard\n  toerail draft discard 3fa9c2d1 --yes"
 	for _, c := range []*cobra.Command{list, diff} {
 		c.Flags().StringVar(&o.format, "format", "text", "the output's `format`: text or json")
 		c.PreRunE = func(*cobra.Command, []string) error {
@@ -176,7 +180,7 @@ func inWorkspace(here launch.Place, paths []string) (names []string, err error) 
 }
 
 func (o *draftFlags) diff(cmd *cobra.Command, plan *draft.Plan) error {
-	plan.AddPatches()
+	plan.AddPatches(o.format == "json")
 	if o.format == "json" {
 		return report.WriteJSON(cmd.OutOrStdout(), plan)
 	}

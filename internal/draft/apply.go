@@ -217,7 +217,7 @@ func (p *Plan) loadBase() (err error) {
 		return err
 	}
 	p.copied, p.applied = StampOf(info).CTime, map[string]Entry{}
-	record, err := os.ReadFile(p.appliedFile())
+	record, err := safefile.Read(p.appliedFile(), maxRecord)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

@@ -1,8 +1,6 @@
 package draft
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"toerail/internal/boundary"
 	"toerail/internal/repo"
@@ -65,13 +62,14 @@ type Plan struct {
 	copied     int64            // when the copy was whole
 	byPath     map[string]*Change
 	gitFolders map[string]bool
+	histories  map[string]string      // heldHistory, by git folder
 	shared     func(name string) bool // whether the layer being compared began with name
 	repos      []*gitPlan
 }
 
 // Plan compares a draft, which the caller has locked, with the workspace. It changes neither.
 func (d *Draft) Plan(o Options) (_ *Plan, err error) {
-	p := &Plan{ID: d.ID, draft: d, options: o, byPath: map[string]*Change{}, gitFolders: map[string]bool{}}
+	p := &Plan{ID: d.ID, draft: d, options: o, byPath: map[string]*Change{}, gitFolders: map[string]bool{}, histories: map[string]string{}}
 	defer func() {
 		if err != nil {
 			p.Close()
@@ -82,6 +80,7 @@ func (d *Draft) Plan(o Options) (_ *Plan, err error) {
 		return nil, err
 	}
 	defer func() { _ = turn.Close() }()
+	_ = os.RemoveAll(d.gitScratch()) // a killed plan's git may be at work there still
 	if p.real, err = p.open(d.Root); err != nil {
 		return nil, err
 	}
@@ -210,73 +209,6 @@ func inGitFolder(rel string) bool { return strings.Contains("/"+rel+"/", "/.git/
 
 func atOrBelow(name, dir string) bool {
 	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
-}
-
-// compareLayer reads overlayfs's record of a shared folder: a character device
-// stands for a deletion, and an opaque folder hides all of the real one.
-func (p *Plan) compareLayer(i int, at string) error {
-	if at != p.draft.Layers[i].Path {
-		p.leaveOut(at, "a dependency folder that was moved: install it again")
-		return fs.SkipDir
-	}
-	upper, err := p.open(p.draft.Upper(i))
-	if err != nil {
-		return err
-	}
-	p.shared = p.beganWith(i)
-	defer func() { p.shared = nil }()
-	dropMissing := func(dir string) error {
-		if !p.real.isFolder(dir) {
-			return nil
-		}
-		return walkBelow(p.real.root, dir, func(name string, info fs.FileInfo) error {
-			if kept, err := upper.at(name[len(at)+1:]); err != nil {
-				return err
-			} else if kept != nil || info.Name() == p.scrap() {
-				return fs.SkipDir
-			}
-			return p.compare(name, nil)
-		})
-	}
-	replaced := map[string]bool{}
-	if _, err := os.Lstat(p.draft.Upper(i) + ".whole"); err == nil { // a copy, for want of an overlay
-		replaced["."] = true
-		if err := dropMissing(at); err != nil {
-			return err
-		}
-	}
-	err = walkBelow(upper.root, ".", func(rel string, info fs.FileInfo) error {
-		name := path.Join(at, rel)
-		if p.closed(name, upper.root, info) {
-			return fs.SkipDir
-		}
-		n, err := nodeOf(upper.root, rel, info)
-		if err != nil {
-			return err
-		}
-		if info.Mode()&fs.ModeCharDevice != 0 {
-			n = nil
-		}
-		replaced[rel] = !n.isDir() || replaced[path.Dir(rel)] || opaque(upper.root, rel)
-		if err := p.compare(name, n); err != nil || !replaced[rel] {
-			return err
-		}
-		return dropMissing(name)
-	})
-	return cmp.Or(err, fs.SkipDir)
-}
-
-// beganWith tells what a layer held at the start; a folder's name ends in a slash.
-func (p *Plan) beganWith(i int) func(name string) bool {
-	names := sync.OnceValue(func() map[string]bool {
-		list, _ := os.ReadFile(p.draft.namesFile(i)) // without it, nothing is known to have been there
-		names := make(map[string]bool, bytes.Count(list, []byte{0}))
-		for name := range strings.SplitSeq(string(list), "\x00") {
-			names[name] = true
-		}
-		return names
-	})
-	return func(name string) bool { return names()[name[len(p.draft.Layers[i].Path)+1:]] }
 }
 
 // wasThere reports whether the workspace once had the kind of thing at name that the draft has.

@@ -1,9 +1,17 @@
 package draft
 
 import (
+	"bytes"
+	"cmp"
 	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
+
+	"toerail/internal/safefile"
 )
 
 // layerPlaces returns where each dependency folder now is in the tree, or "".
@@ -67,4 +75,71 @@ func (p *Plan) dropReplaced(places []string, seen map[string]bool, unread []stri
 		}
 	}
 	return nil
+}
+
+// compareLayer reads overlayfs's record of a shared folder: a character device
+// stands for a deletion, and an opaque folder hides all of the real one.
+func (p *Plan) compareLayer(i int, at string) error {
+	if at != p.draft.Layers[i].Path {
+		p.leaveOut(at, "a dependency folder that was moved: install it again")
+		return fs.SkipDir
+	}
+	upper, err := p.open(p.draft.Upper(i))
+	if err != nil {
+		return err
+	}
+	p.shared = p.beganWith(i)
+	defer func() { p.shared = nil }()
+	dropMissing := func(dir string) error {
+		if !p.real.isFolder(dir) {
+			return nil
+		}
+		return walkBelow(p.real.root, dir, func(name string, info fs.FileInfo) error {
+			if kept, err := upper.at(name[len(at)+1:]); err != nil {
+				return err
+			} else if kept != nil || info.Name() == p.scrap() {
+				return fs.SkipDir
+			}
+			return p.compare(name, nil)
+		})
+	}
+	replaced := map[string]bool{}
+	if _, err := os.Lstat(p.draft.Upper(i) + ".whole"); err == nil { // a copy, for want of an overlay
+		replaced["."] = true
+		if err := dropMissing(at); err != nil {
+			return err
+		}
+	}
+	err = walkBelow(upper.root, ".", func(rel string, info fs.FileInfo) error {
+		name := path.Join(at, rel)
+		if p.closed(name, upper.root, info) {
+			return fs.SkipDir
+		}
+		n, err := nodeOf(upper.root, rel, info)
+		if err != nil {
+			return err
+		}
+		if info.Mode()&fs.ModeCharDevice != 0 {
+			n = nil
+		}
+		replaced[rel] = !n.isDir() || replaced[path.Dir(rel)] || opaque(upper.root, rel)
+		if err := p.compare(name, n); err != nil || !replaced[rel] {
+			return err
+		}
+		return dropMissing(name)
+	})
+	return cmp.Or(err, fs.SkipDir)
+}
+
+// beganWith tells what a layer held at the start; a folder's name ends in a slash.
+func (p *Plan) beganWith(i int) func(name string) bool {
+	names := sync.OnceValue(func() map[string]bool {
+		list, _ := safefile.Read(p.draft.namesFile(i), maxRecord) // without it, nothing is known to have been there
+		names := make(map[string]bool, bytes.Count(list, []byte{0}))
+		for name := range strings.SplitSeq(string(list), "\x00") {
+			names[name] = true
+		}
+		return names
+	})
+	return func(name string) bool { return names()[name[len(p.draft.Layers[i].Path)+1:]] }
 }

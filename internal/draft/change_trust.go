@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func (p *Plan) whyLeftOut(c *Change) string {
 	if path.Base(c.Path) == p.scrap() {
 		return "a name that apply itself uses"
 	}
-	return p.unnamed(c.Path, c.to.isLink(), c.to.isDir())
+	return cmp.Or(p.heldHistory(c.Path), p.unnamed(c.Path, c.to.isLink(), c.to.isDir()))
 }
 
 // unnamed tells why a path must be named, if it was not.

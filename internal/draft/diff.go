@@ -16,9 +16,13 @@ import (
 // maxShown is the size of the largest file whose lines are compared.
 const maxShown = 1 << 20
 
-// AddPatches gives each change its Patch, which is safe for a terminal.
-func (p *Plan) AddPatches() {
-	for _, c := range p.Changes {
+// AddPatches gives a Patch, which is safe for a terminal, to all changes or to those that WriteText lists.
+func (p *Plan) AddPatches(all bool) {
+	changes := p.Changes
+	if !all {
+		changes, _ = p.listed()
+	}
+	for _, c := range changes {
 		switch {
 		case !c.from.isFile() && !c.to.isFile(), c.LeftOut == whyGit && path.Ext(c.Path) == ".sample":
 		case slices.ContainsFunc(p.draft.Hidden, func(hidden string) bool { return atOrBelow(c.Path, hidden) }):
@@ -95,18 +99,22 @@ func shortRef(value string) string {
 func (p *Plan) WriteText(w io.Writer) error {
 	var out strings.Builder
 	line := func(text string) { out.WriteString(report.Clean(text) + "\n") }
-	for _, c := range p.Changes {
+	changes, bulks := p.listed()
+	for _, c := range changes {
 		out.WriteString(c.Patch)
 	}
 	if out.Len() > 0 {
 		line("")
 	}
 	for _, marked := range []bool{false, true} {
-		for _, c := range p.Changes {
+		for _, c := range changes {
 			if marked == (c.LeftOut != "" || c.RunsLater != "") {
 				line(c.summary())
 			}
 		}
+	}
+	for _, text := range bulks {
+		line(text)
 	}
 	for _, c := range slices.Backward(p.Commits) {
 		line("commit   " + shortRef(c.ID) + " " + c.Subject + remark("protected or runs later", strings.Join(c.Notable, ", ")))

@@ -10,7 +10,7 @@
 //	tree/            the workspace
 //	git/             a git folder that lies outside the workspace
 //	layers/N/upper/  what was written to the shared folder Layers[N]
-//	layers/N/kept/   hard links to git's objects as they were, where that can be done
+//	layers/N/kept/   git's objects as they were: hard links, or else copies
 //	layers/N/names   what a dependency folder held
 //	git-base*/       a repository's refs, stash and index, as changes are reckoned from
 //
@@ -18,19 +18,23 @@
 package draft
 
 import (
+	"bytes"
 	"encoding/gob"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strconv"
 	"time"
 
 	"toerail/internal/pattern"
+	"toerail/internal/safefile"
 )
 
 // Version is that of the whole folder's format.
 const Version = 1
+
+// maxRecord is the size of the largest record that is read: enough for some five million files.
+const maxRecord = 1 << 30
 
 // Manifest describes a draft as it was at its start.
 type Manifest struct {
@@ -115,13 +119,12 @@ const MaxSummed = 4 << 20
 
 // Base returns the entries by path.
 func (d *Draft) Base() (map[string]Entry, error) {
-	f, err := os.Open(filepath.Join(d.Dir, "base"))
+	record, err := safefile.Read(filepath.Join(d.Dir, "base"), maxRecord)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
 	var entries []Entry
-	if err := gob.NewDecoder(f).Decode(&entries); err != nil {
+	if err := gob.NewDecoder(bytes.NewReader(record)).Decode(&entries); err != nil {
 		return nil, fmt.Errorf("the record of draft %s is damaged: %w", d.ID, err)
 	}
 	base := make(map[string]Entry, len(entries))

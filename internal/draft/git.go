@@ -42,12 +42,12 @@ type gitPlan struct {
 
 // planGit plans for the workspace's repository and for those nested in it.
 func (p *Plan) planGit() error {
-	_ = os.RemoveAll(p.draft.gitScratch()) // a killed plan's git may be at work there still
 	for rel, baseDir := range p.draft.repositories {
 		if _, err := os.Stat(baseDir); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		g := &gitPlan{git: p.options.Git, prefix: strings.TrimPrefix(rel+"/", "./"), baseDir: baseDir, touched: map[string]bool{}}
+		g := p.newGitPlan(rel)
+		g.baseDir = baseDir
 		if err := p.planRepository(g); err != nil && rel == "." {
 			return err
 		} else if err != nil {
@@ -60,17 +60,27 @@ func (p *Plan) planGit() error {
 		p.noteUncarried(g)
 		p.noteConflicts(g)
 		p.Commits = append(p.Commits, g.commits...)
-		for name, link := range g.touched {
-			// Git itself refuses the name .git.
-			if !inGitFolder(name) && p.unnamed(name, link, false) != "" {
-				p.Held = append(p.Held, name)
-			}
-		}
+		p.Held = append(p.Held, p.heldIn(g)...)
 	}
 	slices.Sort(p.Held)
 	p.Held = slices.Compact(p.Held)
 	p.gather()
 	return nil
+}
+
+func (p *Plan) newGitPlan(rel string) *gitPlan {
+	return &gitPlan{git: p.options.Git, prefix: strings.TrimPrefix(rel+"/", "./"), touched: map[string]bool{}}
+}
+
+// heldIn returns the paths that a repository's changes touch, and that were not named as they must be.
+func (p *Plan) heldIn(g *gitPlan) (held []string) {
+	for name, link := range g.touched {
+		// Git itself refuses the name .git.
+		if !inGitFolder(name) && p.unnamed(name, link, false) != "" {
+			held = append(held, name)
+		}
+	}
+	return held
 }
 
 // touch notes a path of the repository's; modes is text that has git's modes for it among its words.
@@ -109,10 +119,7 @@ func (p *Plan) planRepository(g *gitPlan) (err error) {
 	if g.git.Repo, ok = repo.Open(p.absolute(g.prefix)); !ok || !g.git.Verified() || g.git.Root != p.absolute(g.prefix) {
 		return errors.New("it is no longer the repository that the draft began with")
 	}
-	if err := os.MkdirAll(d.gitScratch(), 0o700); err != nil {
-		return err
-	}
-	if g.scratch, err = os.MkdirTemp(d.gitScratch(), ""); err != nil {
+	if g.scratch, err = d.newScratch(); err != nil {
 		return err
 	}
 	if g.own, g.common, err = d.openGit(g.git.Repo); err != nil {
@@ -143,7 +150,7 @@ func (p *Plan) planRepository(g *gitPlan) (err error) {
 	if err := p.quarantine(g); err != nil {
 		return err
 	}
-	if err := p.listCommits(g); err != nil {
+	if err := p.listCommits(g, g.tips()); err != nil {
 		return err
 	}
 	return g.listJumps()

@@ -73,7 +73,7 @@ func (g *gitPlan) run(gitDir, input string, args ...string) (string, error) {
 // into it. Nothing else comes along: no alternates, graphs or pack indexes.
 func (p *Plan) quarantine(g *gitPlan) error {
 	format := cmp.Or(repo.Setting("extensions.objectformat", "", filepath.Join(g.git.CommonDir, "config")), "sha1")
-	if _, err := g.run(g.scratch, "", "init", "-q", "--bare", "--template=", "--object-format="+format); err != nil {
+	if err := g.initScratch(format); err != nil {
 		return err
 	}
 	objects := filepath.Join(g.git.CommonDir, "objects")
@@ -96,6 +96,11 @@ func (p *Plan) quarantine(g *gitPlan) error {
 		return err
 	}
 	return g.copyObjects(root, dir)
+}
+
+func (g *gitPlan) initScratch(format string) error {
+	_, err := g.run(g.scratch, "", "init", "-q", "--bare", "--template=", "--object-format="+format)
+	return err
 }
 
 // written finds what the draft wrote to a store of objects in the git folder.
@@ -183,11 +188,11 @@ func (g *gitPlan) fetch(tips []string) error {
 
 // listCommits also looks at each commit's paths: a commit can hold what the
 // files do not, and a later checkout would bring it out.
-func (p *Plan) listCommits(g *gitPlan) error {
-	if len(g.tips()) == 0 {
+func (p *Plan) listCommits(g *gitPlan, tips []string) error {
+	if len(tips) == 0 {
 		return nil
 	}
-	out, err := g.run(g.scratch, g.beyond(g.tips()), "log", "--stdin", "-z", "--format=%H %s", "--raw", "--no-renames", "--ignore-submodules=none", "-c")
+	out, err := g.run(g.scratch, g.beyond(tips), "log", "--stdin", "-z", "--format=%H %s", "--raw", "--no-renames", "--ignore-submodules=none", "-c")
 	if err != nil {
 		return err
 	}

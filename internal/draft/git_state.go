@@ -144,6 +144,9 @@ func isObjectID(text string) bool {
 
 // refsIn reads the files, as git would not do without its configuration.
 func refsIn(own, common *os.Root) (map[string]string, error) {
+	if _, err := common.Lstat("reftable"); err == nil {
+		return nil, errors.New("refs in the reftable format cannot be read")
+	}
 	refs := map[string]string{}
 	set := func(name, value string) error {
 		if !isObjectID(value) && !strings.HasPrefix(value, symbolicRef+"refs/") || strings.ContainsAny(name+value, "\x00\n") {
@@ -230,9 +233,6 @@ func (g *gitPlan) stateAt(gitDir, commonDir, label string) (gitState, error) {
 }
 
 func (g *gitPlan) stateOf(own, common *os.Root, label string) (s gitState, err error) {
-	if _, err := common.Lstat("reftable"); err == nil {
-		return s, errors.New("refs in the reftable format cannot be read")
-	}
 	if s.refs, err = refsIn(own, common); err != nil {
 		return s, err
 	}
@@ -242,21 +242,27 @@ func (g *gitPlan) stateOf(own, common *os.Root, label string) (s gitState, err e
 	if s.stash, err = stashIn(common, s.refs[stashRef]); err != nil {
 		return s, err
 	}
+	s.index, err = g.indexOf(own, label)
+	return s, err
+}
+
+// indexOf reads an index from a copy, as a gitState holds it.
+func (g *gitPlan) indexOf(own *os.Root, label string) (map[string]string, error) {
 	dir := filepath.Join(g.scratch, label)
 	if err := copyIndex(own, dir); err != nil {
-		return s, err
+		return nil, err
 	}
 	index, err := repo.Repo{GitDir: dir, CommonDir: g.git.CommonDir}.Index()
 	if err != nil {
-		return s, err
+		return nil, err
 	}
-	s.index = map[string]string{}
+	entries := map[string]string{}
 	for path, e := range index.Under("") {
 		mode := strconv.FormatUint(uint64(e.Mode), 8)
 		if e.IntentToAdd {
 			mode = intentToAdd
 		}
-		s.index[path] += mode + " " + hex.EncodeToString(e.ID) + " " + strconv.Itoa(e.Stage) + "\n"
+		entries[path] += mode + " " + hex.EncodeToString(e.ID) + " " + strconv.Itoa(e.Stage) + "\n"
 	}
-	return s, nil
+	return entries, nil
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // prepareLayer makes a layer's folders, and keeps what must not follow the real one.
@@ -18,10 +20,12 @@ func (d *Draft) prepareLayer(i int) error {
 		listNames(d.original(i), "", &names)
 		return os.WriteFile(d.namesFile(i), []byte(names.String()), 0o600)
 	}
-	if linkAll(d.original(i), d.kept(i)) != nil {
-		return os.RemoveAll(d.kept(i)) // as on another file system: the real folder has to serve
+	// LFS's store can be vast, and prunes only what its server holds.
+	err := keepAll(d.original(i), d.kept(i), filepath.Base(d.original(i)) != "lfs")
+	if err == nil || errors.Is(err, unix.ENOSPC) {
+		return err
 	}
-	return nil
+	return os.RemoveAll(d.kept(i)) // the real folder has to serve
 }
 
 // listNames writes what is below dir in the form of a namesFile. It looks at no file.
@@ -42,10 +46,20 @@ func listNames(dir, prefix string, names *strings.Builder) {
 	}
 }
 
-// linkAll gives git's objects a second name, as a local clone does, so that no
+// keepAll gives git's objects a second name, or a copy, as a local clone does, so that no
 // pruning takes them from the draft. It goes in the order of names, loose
 // objects before packs, so a repack under way either loses none or fails it.
-func linkAll(from, to string) error {
+func keepAll(from, to string, mayCopy bool) error {
+	root, err := os.OpenRoot(from)
+	if err != nil {
+		return err
+	}
+	defer closeRoots(root)
+	copies, err := os.OpenRoot(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer closeRoots(copies)
 	return filepath.WalkDir(from, func(path string, e fs.DirEntry, err error) error {
 		switch target := to + path[len(from):]; {
 		case err != nil:
@@ -53,7 +67,11 @@ func linkAll(from, to string) error {
 		case e.IsDir():
 			return os.Mkdir(target, 0o755) //nolint:gosec // as git makes them
 		default:
-			return os.Link(path, target)
+			if err := os.Link(path, target); err == nil || !mayCopy {
+				return err
+			}
+			object := node{root: root, name: path[len(from)+1:], mode: 0o644}
+			return object.copyTo(copies, filepath.Join(filepath.Base(to), object.name))
 		}
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"toerail/internal/boundary"
+	"toerail/internal/safefile"
 	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
@@ -72,7 +73,7 @@ func (s Store) Open(id string) (*Draft, error) {
 // Load reads the draft in dir. One that is not whole does not exist.
 func Load(dir string) (*Draft, error) {
 	file := filepath.Join(dir, manifestName)
-	data, err := os.ReadFile(file)
+	data, err := safefile.Read(file, maxRecord)
 	if err != nil {
 		return nil, err
 	}

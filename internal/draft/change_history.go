@@ -1,0 +1,91 @@
+package draft
+
+import (
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"toerail/internal/boundary"
+	"toerail/internal/repo"
+)
+
+// heldHistory tells why a path in a repository that the draft began stays
+// behind: a checkout there would bring out a protected name. It returns "" otherwise.
+func (p *Plan) heldHistory(name string) string {
+	before, _, ok := strings.Cut("/"+name+"/", "/.git/")
+	if !ok || slices.ContainsFunc(strings.Split(before, "/"), boundary.Dependencies) {
+		return ""
+	}
+	gitDir := (before + "/.git")[1:]
+	why, known := p.histories[gitDir]
+	if !known && p.tree.isFolder(gitDir) && !slices.Contains(slices.Concat(p.options.Paths, p.options.Allow), gitDir) {
+		if held, err := p.protectedInHistory(gitDir); err != nil {
+			why = "its history cannot be read (" + err.Error() + "): name " + gitDir + " to apply it"
+		} else if held != "" {
+			why = "its history holds " + held + ": name " + gitDir + " to apply it"
+		}
+		p.histories[gitDir] = why
+	}
+	return why
+}
+
+// protectedInHistory returns the first path, in the commits or the index of a new
+// repository, that would have to be named.
+func (p *Plan) protectedInHistory(gitDir string) (held string, err error) {
+	g := p.newGitPlan(path.Dir(gitDir))
+	if g.scratch, err = p.draft.newScratch(); err != nil {
+		return "", err
+	}
+	root, err := p.tree.root.OpenRoot(gitDir)
+	if err != nil {
+		return "", err
+	}
+	defer closeRoots(root)
+	g.git.Repo = repo.Repo{Root: p.draft.Root, GitDir: g.scratch, CommonDir: g.scratch}
+	refs, err := refsIn(root, root)
+	if err != nil {
+		return "", err
+	}
+	stash, err := stashIn(root, refs[stashRef])
+	if err != nil {
+		return "", err
+	}
+	for _, m := range stash {
+		refs[m.To] = m.To
+	}
+	tips := slices.DeleteFunc(slices.Collect(maps.Values(refs)), func(value string) bool { return !isObjectID(value) })
+	format := "sha1"
+	if len(tips) > 0 && len(tips[0]) == 64 {
+		format = "sha256"
+	}
+	if err := g.initScratch(format); err != nil {
+		return "", err
+	}
+	if err := copyRecord(root, "shallow", g.scratch); err != nil {
+		return "", err
+	}
+	if err := g.copyObjects(root, "objects"); err != nil {
+		return "", err
+	}
+	if err := p.listCommits(g, tips); err != nil {
+		return "", err
+	}
+	index, err := g.indexOf(root, "draft")
+	for name, entries := range index {
+		g.touch(name, entries)
+	}
+	if names := p.heldIn(g); len(names) > 0 {
+		held = slices.Min(names)
+	}
+	return held, err
+}
+
+// newScratch makes a folder that lasts until the plan is closed.
+func (d *Draft) newScratch() (string, error) {
+	if err := os.MkdirAll(d.gitScratch(), 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(d.gitScratch(), "")
+}
