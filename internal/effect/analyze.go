@@ -28,7 +28,7 @@ type Analysis struct {
 	Uses    Uses
 
 	disk scratchDisk // what the call itself has written so far
-	ps   psBudget
+	ps   psShared
 }
 
 // Analyze works out what a tool call would do.

@@ -96,7 +96,7 @@ func (a *Analysis) dataInput(c *shell.Call, files []string) string {
 	var data strings.Builder
 	for _, file := range files {
 		if file == "-" {
-			data.WriteString(c.Stdin)
+			data.WriteString(a.Read(c, "/dev/stdin"))
 		} else if file != "" {
 			data.WriteString(a.Read(c, c.Path(file)))
 		}
@@ -155,6 +155,9 @@ func dataTr(a *Analysis, c *shell.Call) string {
 func dataCut(a *Analysis, c *shell.Call) string {
 	opts := syntax{valued: "-d -f -c -b --delimiter --fields --characters --bytes"}.parse(c.Args[1:])
 	data := a.dataInput(c, opts.operands)
+	if names, ok := a.statusNames(data, opts.value("-c", "-b", "--characters", "--bytes")); ok {
+		return names
+	}
 	if opts.value("-d", "--delimiter") == "=" && opts.value("-f", "--fields") == "1" && !opts.has("--complement") && a.dataAssignments(data) {
 		return a.Holes.Derived()
 	}

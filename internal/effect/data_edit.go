@@ -36,6 +36,9 @@ func dataSed(a *Analysis, c *shell.Call) string {
 		return ""
 	}
 	data := a.dataInput(c, files)
+	if names, ok := a.statusNames(data, script); ok {
+		return names
+	}
 	if a.dataAssignments(data) {
 		if after, ok := sedLine(script, probeLine, basic); ok && after != "" && !showsProbe(after) {
 			return a.Holes.Derived()
@@ -68,7 +71,7 @@ func sedLine(script, line string, basic bool) (string, bool) {
 		case script[0] == 's' && len(script) > 3:
 			parts := strings.SplitN(script[2:], script[1:2], 3)
 			re := dataRegexp(parts[0], basic)
-			if len(parts) < 3 || re == nil {
+			if len(parts) < 3 || re == nil || len(line)*(len(line)+len(script)) > maxScript {
 				return "", false
 			}
 			with := strings.NewReplacer("$", "$$", "&", "${0}", `\1`, "${1}", `\2`, "${2}", `\3`, "${3}").Replace(parts[1])
@@ -102,6 +105,9 @@ func dataAwk(a *Analysis, c *shell.Call) string {
 		return ""
 	}
 	data := a.dataInput(c, files)
+	if names, ok := a.statusNames(data, script); ok {
+		return names
+	}
 	if strings.Contains(script, "system") { // awk's strings and calls read like Perl's
 		data += c.Exec("perl", "-e", script)
 	}

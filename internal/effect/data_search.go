@@ -78,14 +78,15 @@ func dataGrep(a *Analysis, c *shell.Call) string {
 	if s.quiet() {
 		return a.Holes.Derived()
 	}
-	var data string
+	var read strings.Builder
 	for _, file := range files {
 		if root := c.Path(file); recursive && !secretFile(root) && (a.Folder(root) || path.Ext(strings.TrimLeft(path.Base(root), ".")) == "" && !dataExists(a, root)) {
-			data += a.readAll(c, s.selection(a, root))
+			read.WriteString(a.readAll(c, s.selection(a, root)))
 		} else {
-			data += a.dataInput(c, []string{file})
+			read.WriteString(a.dataInput(c, []string{file}))
 		}
 	}
+	data := read.String()
 	if len(files) == 0 {
 		data = c.Stdin
 	}
@@ -93,6 +94,12 @@ func dataGrep(a *Analysis, c *shell.Call) string {
 		if re := s.regexp(); re != nil {
 			return a.filterPaths(h, re.MatchString, s.has("-v", "--invert-match"))
 		}
+	}
+	if lines, ok := a.statusLines(data, func(line string) bool {
+		re := s.regexp()
+		return re != nil && re.MatchString(line) != s.has("-v", "--invert-match")
+	}, false); ok {
+		return lines
 	}
 	if a.dataAssignments(data) && !s.showsValues(a, c, data) {
 		return a.Holes.Derived()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path"
+	"strings"
 
 	"toerail/internal/hostpath"
 	"toerail/internal/safefile"
@@ -17,6 +18,7 @@ const maxScript = 1 << 20
 // that a script or a copy is still recognised when it is used.
 type scratchDisk struct {
 	files   map[string]string
+	growing map[string]*strings.Builder // behind the files that were appended to
 	folders map[string]bool
 	deletes bool // so what is on the disk now may be gone
 }
@@ -27,10 +29,10 @@ func (a *Analysis) Read(c *shell.Call, name string) string {
 	case "/dev/null":
 		return ""
 	case "/dev/stdin", "/dev/fd/0":
-		return c.Stdin
+		return copied(c, c.Stdin)
 	}
 	if data, ok := a.disk.files[c.Remote+name]; ok {
-		return data
+		return copied(c, data)
 	}
 	if h, ok := a.Holes.Only(name); ok && h.Kind == shell.Paths {
 		return a.readAll(c, h.Select)
@@ -40,6 +42,14 @@ func (a *Analysis) Read(c *shell.Call, name string) string {
 	}
 	a.add(Effect{Kind: Read, Call: c, Path: name})
 	return a.Holes.New(shell.Hole{Kind: shell.File, Name: name, Remote: c.Remote})
+}
+
+// copied counts data as work, and returns nothing once there is no room for more.
+func copied(c *shell.Call, data string) string {
+	if !c.Spend(len(data) >> 7) {
+		return ""
+	}
+	return data
 }
 
 // readAll is Read for the files that a search finds.
@@ -56,10 +66,25 @@ func (a *Analysis) Write(c *shell.Call, name, data string, keep bool) {
 		if e.Kind = Edit; !made {
 			before = a.Holes.New(shell.Hole{Kind: shell.File, Name: name, Remote: c.Remote})
 		}
-		data = before + "\n" + data
+		data = a.disk.extended(c.Remote+name, before, "\n"+copied(c, data))
 	}
 	a.add(e)
 	a.remember(c, name, data)
+}
+
+// extended returns before with more added, without copying a file that is only ever added to.
+func (d *scratchDisk) extended(name, before, more string) string {
+	if d.growing == nil {
+		d.growing = map[string]*strings.Builder{}
+	}
+	b := d.growing[name]
+	if b == nil || b.String() != before {
+		b = new(strings.Builder)
+		b.WriteString(before)
+		d.growing[name] = b
+	}
+	b.WriteString(more)
+	return b.String()
 }
 
 // Pipe implements shell.Programs.

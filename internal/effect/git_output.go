@@ -33,7 +33,9 @@ func gitQueryNamed(name string) gitCommand {
 		return gitCommand{run: (*gitCall).grep, valued: "-e -f -A -B -C -m --max-depth --threads"}
 	case "credential", "credential-store", "credential-cache", "credential-osxkeychain", "credential-libsecret", "credential-manager":
 		return gitCommand{run: (*gitCall).credential, valued: "--file"}
-	case "status", "log", "fetch", "pull", "remote", "tag", "blame", "rev-list", "describe", "merge-base",
+	case "status":
+		return gitCommand{run: (*gitCall).status}
+	case "log", "fetch", "pull", "remote", "tag", "blame", "rev-list", "describe", "merge-base",
 		"cherry-pick", "revert", "ls-tree", "ls-remote", "shortlog", "check-ignore", "help":
 		// No alias can have these names, so the configuration need not be read.
 		return gitCommand{run: func(*gitCall) string { return "" }}

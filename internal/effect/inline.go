@@ -108,10 +108,10 @@ func (a *Analysis) lineProgram(c *shell.Call, lang language, valued string) stri
 	if !line.has("-n", "-p") || len(code) == 0 {
 		return a.interpret(c, lang, code, line.operands)
 	}
-	input := c.Stdin
+	inputs := []string{c.Stdin}
 	for _, name := range line.operands {
 		if !line.has("-i") {
-			input += a.Read(c, c.Path(name))
+			inputs = append(inputs, a.Read(c, c.Path(name)))
 			continue
 		}
 		script := strings.Join(code, "\n")
@@ -126,7 +126,7 @@ func (a *Analysis) lineProgram(c *shell.Call, lang language, valued string) stri
 			output += a.follow(c, lang, strings.Join(code, "\n"), nil, map[string]inlineValue{"$_": {text: name}})
 		}
 	}
-	return a.Holes.Derived(input, output)
+	return a.Holes.Derived(append(inputs, output)...)
 }
 
 // interpret follows the code from the command line, or else the script or standard input.
@@ -147,6 +147,9 @@ func (a *Analysis) interpret(c *shell.Call, lang language, code, operands []stri
 			script = c.Path(script)
 			text = a.Source(c, script)
 		}
+	}
+	if !c.Spend(len(text) >> 5) {
+		return ""
 	}
 	// A value that the shell puts into a quoted string is data.
 	if !shell.Known(text) {

@@ -229,7 +229,7 @@ func (r *inlineRun) act(does inlineDoes, ref string, given []inlineValue) inline
 		return r.shellOut(ref, given)
 	case doesEval:
 		r.a.Code(r.c, r.text(first))
-		if len(first.text) < maxInlineValue && r.depth < 4 && !r.evaluating {
+		if !r.evaluating {
 			r.evaluating = true
 			defer func() { r.evaluating = false }()
 			return r.program(first.text)
@@ -279,12 +279,13 @@ func (r *inlineRun) compute(does inlineDoes, given []inlineValue) inlineValue {
 	case doesTemp:
 		return inlineValue{text: "/tmp/toerail-temporary"}
 	case doesJoin:
+		const longestPath = 1 << 13
 		joined := ""
 		for _, part := range r.texts(given) {
 			if r.lang != python && joined != "" {
 				part = strings.TrimPrefix(part, "/")
 			}
-			if joined = inlineJoin(joined, part); len(joined) > maxInlineValue {
+			if joined = inlineJoin(joined, part); len(joined) > longestPath {
 				return r.unknown
 			}
 		}

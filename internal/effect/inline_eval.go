@@ -8,11 +8,8 @@ import (
 	"toerail/internal/shell"
 )
 
-// Limits on following a program, far above what people write.
-const (
-	maxInlineDepth = 200
-	maxInlineValue = 1 << 13
-)
+// maxInlineDepth is how many expressions may stand inside each other.
+const maxInlineDepth = 200
 
 // inlineValue is what is known of an expression.
 type inlineValue struct {
@@ -34,7 +31,6 @@ type inlineRun struct {
 	tokens  []inlineToken
 	names   map[string]inlineValue
 	defined map[string]inlineFunction
-	replays int
 	argv    []inlineValue
 	output  strings.Builder
 	unknown inlineValue
@@ -60,7 +56,19 @@ func (a *Analysis) follow(c *shell.Call, lang language, text string, argv []stri
 
 // program follows text, and returns its last value.
 func (r *inlineRun) program(text string) inlineValue {
+	if !r.spend(len(text) >> 3) {
+		return r.unknown
+	}
 	return r.statements(inlineTokens(text, r.lang))
+}
+
+// spend counts work, and ends the program once there is no room for more.
+func (r *inlineRun) spend(units int) bool {
+	room := r.c.Spend(units)
+	if !room {
+		r.tokens = nil
+	}
+	return room
 }
 
 func (r *inlineRun) statements(tokens []inlineToken) inlineValue {
@@ -106,7 +114,7 @@ func (r *inlineRun) atName() bool { return len(r.tokens) > 0 && r.tokens[0].kind
 
 func (r *inlineRun) expression() inlineValue {
 	if r.depth++; r.depth > maxInlineDepth {
-		r.a.add(Effect{Kind: TooLarge, Call: r.c, Data: "an inline program is nested too deeply"})
+		r.c.GiveUp("an inline program is nested too deeply")
 		r.tokens = nil
 	}
 	defer func() { r.depth-- }()
@@ -123,8 +131,8 @@ func (r *inlineRun) expression() inlineValue {
 			r.skip()
 			left, right := r.text(v), r.text(r.operand())
 			switch {
-			case len(left)+len(right) > maxInlineValue:
-				v = inlineValue{text: r.a.Holes.Derived(left, right)}
+			case !r.spend((len(left) + len(right)) >> 8):
+				v = r.unknown
 			case op == "+":
 				v = inlineValue{text: left + right}
 			case op == "/":
@@ -338,7 +346,7 @@ func (r *inlineRun) field(v inlineValue, key string) inlineValue {
 func (r *inlineRun) literal(t inlineToken) string {
 	var b strings.Builder
 	opener := [...]string{python: "{", javaScript: "${", ruby: "#{", perl: "${", php: "{$"}[r.lang]
-	for text := t.text; text != "" && b.Len() <= maxScript; {
+	for text := t.text; text != ""; {
 		switch {
 		case text[0] == '\\' && len(text) > 1:
 			if i := strings.IndexByte(`nt\'"$/`+"`", text[1]); i >= 0 {

@@ -39,7 +39,7 @@ func (r *inlineRun) name() inlineValue {
 	case "break", "last", "exit":
 		r.endless = false
 	default:
-		if v, ok := r.names[word]; ok {
+		if v, ok := r.names[word]; ok && r.spend(len(v.text)>>8+len(v.items)>>4) {
 			return v
 		}
 		if !shell.Known(word) {
@@ -86,8 +86,7 @@ func (r *inlineRun) define() {
 
 // replay reads a function's body again, now that its arguments are known.
 func (r *inlineRun) replay(f inlineFunction, given []inlineValue) {
-	const mostReplays = 100
-	if r.replays++; r.replays > mostReplays || r.evaluating || len(given) == 0 {
+	if r.evaluating || len(given) == 0 || !r.spend((len(f.body)+len(r.names))>>4) {
 		return
 	}
 	outer := r.names

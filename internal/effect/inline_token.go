@@ -23,8 +23,8 @@ const (
 )
 
 type inlineToken struct {
-	kind   tokenKind
 	text   string
+	kind   tokenKind
 	filled bool // values are put into the string
 }
 

@@ -18,19 +18,15 @@ const (
 )
 
 const (
-	psMaxWork   = 400_000 // words, values and quarter kilobytes of text in one tool call
-	psMaxHoles  = 60_000
 	psMaxScript = 1 << 20
 
 	psTableName = "a table" // the Name of the hole that stands for one
 )
 
-// psBudget is shared by all the PowerShell and cmd in one tool call.
-type psBudget struct {
-	work      int
-	running   []string // the scripts that are being followed
-	exhausted bool
-	either    bool // the call has been read as Bash too
+// psShared is shared by all the PowerShell and cmd in one tool call.
+type psShared struct {
+	running []string // the scripts that are being followed
+	either  bool     // the call has been read as Bash too
 }
 
 // psRun reads PowerShell once from top to bottom, taking every branch and
@@ -46,7 +42,7 @@ type psRun struct {
 
 func (a *Analysis) newPowerShell(c *shell.Call) *psRun {
 	r := &psRun{Analysis: a, call: *c, vars: map[string][]string{}}
-	r.call.Dir, r.call.Stdin, r.call.Globs = psSlashes(c.Dir), "", nil
+	r.call.Dir, r.call.Stdin = psSlashes(c.Dir), ""
 	return r
 }
 
@@ -74,37 +70,28 @@ func (a *Analysis) eitherShell(c *shell.Call, text string) {
 
 func (r *psRun) output(values []string) string { return strings.Join(append(r.shown, values...), "\n") }
 
-func (r *psRun) giveUp(why string) {
-	if !r.ps.exhausted {
-		r.ps.exhausted = true
-		r.add(Effect{Kind: TooLarge, Call: r.with(), Data: why})
-	}
-}
-
 // spend accounts for some values, and returns none once there is no room for more work.
 func (r *psRun) spend(values []string) []string {
-	r.ps.work++
+	units := 1
 	for _, value := range values {
-		r.ps.work += 1 + len(value)>>8
+		units += 1 + len(value)>>8
 	}
-	if r.ps.work > psMaxWork || len(r.Holes.All()) > psMaxHoles {
-		r.giveUp("it expands to more than can be followed")
-	}
-	if r.ps.exhausted {
+	if !r.call.Spend(units) {
 		return nil
 	}
 	return values
 }
 
+func (r *psRun) exhausted() bool { return !r.call.Spend(0) }
+
 // follow runs do for a script, unless that has come back to itself or is past a limit.
 func (r *psRun) follow(text string, do func() []string) []string {
-	r.ps.work += len(text) >> 3 // for splitting it
-	switch r.spend(nil); {
+	switch {
 	case len(text) > psMaxScript:
-		r.giveUp("it has more than 1 MiB of PowerShell or cmd")
+		r.call.GiveUp("it has more than 1 MiB of PowerShell or cmd")
 	case len(r.ps.running) >= psMaxDepth:
-		r.giveUp("it is nested too deeply")
-	case !r.ps.exhausted && !slices.Contains(r.ps.running, text):
+		r.call.GiveUp("it is nested too deeply")
+	case r.call.Spend(1+len(text)>>3) && !slices.Contains(r.ps.running, text):
 		r.ps.running = append(r.ps.running, text)
 		defer func() { r.ps.running = r.ps.running[:len(r.ps.running)-1] }()
 		return do()
@@ -116,7 +103,7 @@ func (r *psRun) script(text string) []string {
 	return r.follow(text, func() []string {
 		list, p := parsePowerShell(text)
 		if p.tooDeep {
-			r.giveUp("it is nested too deeply")
+			r.call.GiveUp("it is nested too deeply")
 		} else if p.broken {
 			r.add(Effect{Kind: Unread, Call: r.with(), Data: text})
 		}
@@ -203,7 +190,7 @@ func (r *psRun) statements(list []psPipeline) (out []string) {
 	for _, line := range list {
 		var values []string
 		for _, c := range line {
-			if r.spend(values); r.ps.exhausted {
+			if r.spend(values); r.exhausted() {
 				return nil
 			}
 			values = r.command(c, values)

@@ -62,8 +62,9 @@ func (r *psRun) isTable(value string) bool {
 
 // psFiltered narrows folders to the files that -Filter and -Include name.
 func psFiltered(names []string, args *psArguments, recursive bool) (out []string) {
+	const mostWildcards = 1000 // past that the folders stay whole
 	filters := args.get("filter", "include")
-	if filters == nil || len(filters)*len(names) > psMaxWork {
+	if filters == nil || len(filters)*len(names) > mostWildcards {
 		return names
 	}
 	for _, name := range names {

@@ -56,7 +56,7 @@ func (r *psRun) word(w psWord) []string {
 		return r.spend([]string{before.String()})
 	}
 	var out []string
-	for i := 0; i < len(list) && !r.ps.exhausted; i++ {
+	for i := 0; i < len(list) && !r.exhausted(); i++ {
 		out = append(out, r.spend([]string{before.String() + list[i] + after.String()})...)
 	}
 	return out

@@ -242,9 +242,14 @@ func runXargs(a *Analysis, c *shell.Call) string {
 	for _, item := range items {
 		words := slices.Clone(command)
 		for i := range words {
+			if !c.Spend((len(words[i]) + strings.Count(words[i], mark)*len(item)) >> 8) {
+				return ""
+			}
 			words[i] = strings.ReplaceAll(words[i], mark, item)
 		}
-		out.WriteString(child.Exec(words...))
+		if out.WriteString(child.Exec(words...)); !c.Spend(0) {
+			break
+		}
 	}
 	return out.String()
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -61,6 +62,11 @@ func operands(args []string, options bool) []string {
 		}
 	}
 	return args
+}
+
+// hasOption reports whether a builtin was given an option, alone or in a bundle.
+func hasOption(args []string, letter rune) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.ContainsRune(arg, letter) })
 }
 
 func say(c *Call, f frame, text string) flow {
@@ -137,7 +143,7 @@ func (in *interp) cd(c *Call, _ frame) flow {
 		}
 		return next
 	}
-	home, args := in.lookup(s, "HOME").Str, operands(c.Args, true)
+	home, args := in.lookup(s, "HOME").String(), operands(c.Args, true)
 	switch {
 	case c.Args[0] == "popd" && len(s.pushed) == 0:
 		return either(s)
@@ -148,7 +154,7 @@ func (in *interp) cd(c *Call, _ frame) flow {
 	case len(args) == 0:
 		return succeeds(to(home))
 	case args[0] == "-":
-		return succeeds(to(in.lookup(s, "OLDPWD").Str))
+		return succeeds(to(in.lookup(s, "OLDPWD").String()))
 	case args[0] == "":
 		return succeeds(s)
 	}
@@ -184,7 +190,7 @@ func (in *interp) source(c *Call, f frame) flow {
 	}
 	name, params := c.Path(args[0]), args[1:]
 	if len(params) == 0 {
-		params = in.lookup(c.state, "@").List
+		params = in.lookup(c.state, "@").list
 	}
 	script := in.Programs.Source(c, name)
 	end := in.activate(c.state, f, name, func() flow {
@@ -214,7 +220,7 @@ func (in *interp) prefix(c *Call, f frame) (result flow) {
 		f.out.WriteString(in.Holes.Derived() + "/" + path.Base(args[0]) + "\n")
 		return either(c.state)
 	}
-	in.nested(c.state, func() { result = in.dispatch(c.state, f, args, c.Globs) })
+	in.nested(c.state, func() { result = in.dispatch(c.state, f, args) })
 	return result
 }
 
@@ -226,14 +232,20 @@ func (in *interp) read(c *Call, f frame) flow {
 	}
 	if c.Args[0] == "mapfile" || c.Args[0] == "readarray" {
 		lines := strings.Split(strings.TrimSuffix(*f.stdin, "\n"), "\n")
-		x.assign(names[len(names)-1], expand.Variable{Set: true, Kind: expand.Indexed, List: lines})
+		x.assign(names[len(names)-1], array(lines))
 		return succeeds(x.state)
 	}
 	var fields []string
 	if c.Args[0] == "read" {
 		var line string
 		line, *f.stdin, _ = strings.Cut(*f.stdin, "\n")
-		fields = expand.ReadFields(&expand.Config{Env: x}, line, len(names), true)
+		in.spend(c.state, len(line)>>6)
+		if hasOption(c.Args, 'a') {
+			splitFields([]piece{{line, expanded}}, x.ifs(), func(field []piece) { fields = append(fields, joined(field)) })
+			x.assign(names[len(names)-1], array(fields))
+			return either(x.state)
+		}
+		fields = expand.ReadFields(&expand.Config{Env: expand.ListEnviron("IFS=" + x.ifs())}, line, len(names), hasOption(c.Args, 'r'))
 	}
 	for i, name := range names {
 		// The first column of unknown lines is taken for a name or a key, not their content.
@@ -254,7 +266,13 @@ func (in *interp) change(c *Call, f frame) flow {
 	switch c.Args[0] {
 	case "unset":
 		for _, name := range args {
-			s.put(name, expand.Variable{Exported: true})
+			if c.Args[1] == "-f" {
+				s.funcs = maps.Clone(s.funcs)
+				delete(s.funcs, name)
+			} else {
+				s.unset(name)
+			}
+			in.spend(s, (len(s.vars)+len(s.funcs))>>5)
 		}
 	case "shift":
 		n := 1
@@ -265,17 +283,19 @@ func (in *interp) change(c *Call, f frame) flow {
 			s.args = append(s.args[:1:1], s.args[1+n:]...)
 		}
 	case "shopt":
-		on := slices.Contains(c.Args, "-s")
-		s.dotglob = s.dotglob || on && slices.Contains(args, "dotglob")
-		s.globstar = s.globstar || on && slices.Contains(args, "globstar")
+		for _, name := range args {
+			if on := hasOption(c.Args, 's'); on || hasOption(c.Args, 'u') {
+				s.turn(name, on)
+			}
+		}
 	case "alias":
 		for _, arg := range args {
-			if name, value, ok := strings.Cut(arg, "="); ok {
+			if name, value, ok := strings.Cut(arg, "="); ok && in.spend(s, len(s.aliases)>>3) {
 				s = s.withAlias(name, value)
 			}
 		}
 	case "trap":
-		if len(args) > 1 && args[0] != "-" && !slices.Contains(f.shell.traps, args[0]) {
+		if len(args) > 1 && args[0] != "-" && in.spend(s, len(f.shell.traps)>>5) && !slices.Contains(f.shell.traps, args[0]) {
 			f.shell.traps = append(f.shell.traps, args[0])
 		}
 	}
@@ -287,19 +307,16 @@ func (in *interp) set(c *Call, _ frame) flow {
 	for i := 1; i < len(c.Args); i++ {
 		arg := c.Args[i]
 		if arg == "--" || arg == "" || arg[0] != '-' && arg[0] != '+' {
-			s.args = append([]string{in.lookup(s, "0").Str}, operands(c.Args[i-1:], false)...)
+			s.args = append([]string{in.lookup(s, "0").String()}, operands(c.Args[i-1:], false)...)
 			break
 		}
-		on, option := arg[0] == '-', ""
-		if strings.HasSuffix(arg, "o") && i+1 < len(c.Args) {
-			i++
-			option = c.Args[i]
-		}
-		if strings.Contains(arg, "e") || option == "errexit" {
-			s.errexit = on
-		}
-		if strings.Contains(arg, "u") || option == "nounset" {
-			s.nounset = on
+		for _, letter := range arg[1:] {
+			name := string(letter)
+			if letter == 'o' && i+1 < len(c.Args) {
+				i++
+				name = c.Args[i]
+			}
+			s.turn(name, arg[0] == '-')
 		}
 	}
 	return succeeds(s)

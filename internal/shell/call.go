@@ -65,9 +65,6 @@ type Call struct {
 	Remote string // the other machine or container that it runs on, or ""
 	Loop   bool   // it is in a loop that has no end
 
-	// Globs gives, for each of Args that a glob produced, the pattern as an absolute path.
-	Globs map[string]string
-
 	in    *interp
 	state *state
 	jobs  int
@@ -110,19 +107,16 @@ func absolute(names *hostpath.Names, dir, name string) string {
 // Env returns a variable as the program would see it, or "" if it is not set.
 func (c *Call) Env(name string) string { return c.in.lookup(c.state, name).String() }
 
-// Assigned returns the variables that the command itself has set so far.
-func (c *Call) Assigned() map[string]string { return c.state.assigned() }
-
 // Assigns reports whether the command itself has set a variable so far.
 // A value that was made from the variable's own does not count.
 func (c *Call) Assigns(name string) bool {
 	v := c.state.vars[name]
-	for h := range c.in.Holes.Sources(v.Str) {
+	for h := range c.in.Holes.Sources(v.String()) {
 		if h.Name == name {
 			return false
 		}
 	}
-	return v.Set
+	return v.set
 }
 
 // WithEnv returns a copy of the call in which these NAME=value entries are set.
@@ -132,7 +126,7 @@ func (c *Call) WithEnv(entries ...string) *Call {
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")
 		v := text(value)
-		v.Exported = true
+		v.exported = true
 		next.state.put(name, v)
 	}
 	return &next
@@ -145,6 +139,13 @@ func (c *Call) On(remote string) *Call {
 	next.Remote, next.Dir, next.state = remote, c.in.Holes.Derived(), &state{remote: remote}
 	return &next
 }
+
+// Spend counts work against the limit for the whole tool call, and reports
+// whether there is room for it. A unit is a command, a word or 256 bytes copied.
+func (c *Call) Spend(units int) bool { return c.in.spend(c.state, units) }
+
+// GiveUp reports that the tool call is past a limit. Nothing more of it is followed.
+func (c *Call) GiveUp(why string) { c.in.giveUp(c.state, why) }
 
 // RemoteHome is what ~ and $HOME stand for on another machine.
 const RemoteHome = "/home/~"

@@ -22,7 +22,7 @@ func (in *interp) bracket(c *Call, _ frame) flow {
 // condition is [[ ]].
 func (in *interp) condition(s *state, f frame, expr syntax.TestExpr, depth int) flow {
 	if depth > maxWordDepth {
-		in.giveUp(s, "it is nested too deeply")
+		in.giveUp(s, string(tooDeep))
 		return flow{}
 	}
 	x := in.expander(s, f)
@@ -115,7 +115,7 @@ func (in *interp) notEmpty(s *state, value string) *state {
 	known := in.Holes.New(Hole{Kind: Unknown, Name: h.Name, From: value})
 	s.set(h.Name, known)
 	for name, v := range s.vars {
-		if v.Str == value {
+		if v.shape == scalar && v.String() == value {
 			s.set(name, known)
 		}
 	}

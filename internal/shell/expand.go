@@ -1,84 +1,53 @@
 package shell
 
 import (
-	"errors"
-	"io"
-	"io/fs"
-	"path"
-	"path/filepath"
-	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/pattern"
 	"mvdan.cc/sh/v3/syntax"
-
-	"toerail/internal/secret"
 )
 
 const (
-	maxListed    = 20_000 // folder entries that globs may look at; later globs stay as written
 	maxWordDepth = 500
-	maxReplaced  = 1 << 22 // a value's length times its replacement's
+	blanks       = " \t\n" // IFS, unless it is set
 )
 
-// expander expands the words of one command. It is the expand package's environment.
+// expander expands the words of one command. The expand package is not used for
+// that: it loses quotes inside ${...}, and cannot tell that a value is unknown.
 type expander struct {
 	in    *interp
 	frame frame
 	state *state
-	globs map[string]string
 
-	outputs  map[syntax.Node]string // each substitution runs once
-	fallback []string               // the word gives these variables a default
-	required []string               // the word stops the shell if these are empty
-	longest  int                    // longer values count as unknown
+	outputs    map[syntax.Node]string // each substitution runs once
+	emptyLists int                    // how often a quoted $@ has given nothing
+	splitting  bool                   // the word becomes fields, not one string
 }
 
 func (in *interp) expander(s *state, f frame) *expander { return &expander{in: in, frame: f, state: s} }
 
-// Get implements expand.Environ.
-func (x *expander) Get(name string) expand.Variable {
-	if user, ok := strings.CutPrefix(name, "HOME "); ok { // ~user
-		if home := x.Get("HOME"); path.Base(home.Str) == user {
-			return home
-		} else if user == "root" {
-			return text("/root")
-		}
-		return text("/home/" + user)
-	}
+// variable is lookup for a value that will be copied.
+func (x *expander) variable(name string) variable {
 	v := x.in.lookup(x.state, name)
-	size := len(v.Str) + 64*len(v.List)
-	switch {
-	case !x.in.spend(x.state, size>>8):
+	if !x.in.spend(x.state, v.size()>>8+len(v.list)>>2) {
 		return text("")
-	case x.longest > 0 && size > x.longest:
-		return text(x.in.Holes.Derived(v.String()))
-	case v.Set || slices.Contains(x.fallback, name):
-		return v
-	case x.state.nounset || slices.Contains(x.required, name):
-		return text(x.in.Holes.Derived())
 	}
-	return text(x.in.Holes.unset(name))
+	return v
 }
 
-// Set implements expand.WriteEnviron.
-func (x *expander) Set(name string, v expand.Variable) error {
-	x.assign(name, v)
-	return nil
+// value is variable, with a hole for one that is not set.
+func (x *expander) value(name string) variable {
+	if v := x.variable(name); v.set {
+		return v
+	}
+	return text(x.missing(name))
 }
 
-// Each implements expand.Environ.
-func (x *expander) Each(func(string, expand.Variable) bool) {}
-
-func (x *expander) assign(name string, v expand.Variable) {
-	_, inherited := x.in.Env(name)
-	v.Exported = v.Exported || inherited || x.state.vars[name].Exported
-	x.in.spend(x.state, len(x.state.vars)>>4)
-	x.state = x.state.clone()
-	x.state.put(name, v)
+func (x *expander) ifs() string {
+	if v := x.state.vars["IFS"]; v.set && Known(v.String()) {
+		return x.variable("IFS").String()
+	}
+	return blanks
 }
 
 // walk visits the nodes of a word, but not the commands in it. It reports
@@ -96,51 +65,13 @@ func (x *expander) walk(root syntax.Node, visit func(syntax.Node)) bool {
 			return false
 		}
 		if depth == maxWordDepth {
-			x.in.giveUp(x.state, "it is nested too deeply")
+			x.in.giveUp(x.state, string(tooDeep))
 			return false
 		}
 		depth++
 		return true
 	})
 	return !x.in.exhausted
-}
-
-// prepare returns the configuration for one word, or nil if it cannot be expanded.
-func (x *expander) prepare(word *syntax.Word) *expand.Config {
-	x.fallback, x.required, x.longest = nil, nil, 0
-	replacements := 0
-	ok := x.walk(word, func(node syntax.Node) {
-		p, ok := node.(*syntax.ParamExp)
-		if ok && p.Repl != nil {
-			replacements++
-			x.longest = max(min(2048>>min(3*(replacements-1), 11), maxReplaced/int(word.End().Offset()-word.Pos().Offset()+1)), 1)
-		}
-		if !ok || p.Exp == nil || p.Param == nil {
-			return
-		}
-		switch p.Exp.Op {
-		case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
-			// The agent's shell may have a secret that we do not, and then no default hides it.
-			if !secret.Variable(p.Param.Value, "a value") {
-				x.fallback = append(x.fallback, p.Param.Value)
-			}
-		case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
-			x.fallback = append(x.fallback, p.Param.Value)
-		case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
-			x.required = append(x.required, p.Param.Value)
-		default:
-		}
-	})
-	if !ok {
-		return nil
-	}
-	return &expand.Config{
-		Env: x, ProcSubst: x.pipe, ExtGlob: true, DotGlob: x.state.dotglob, GlobStar: x.state.globstar,
-		CmdSubst: func(w io.Writer, node *syntax.CmdSubst) error {
-			_, err := io.WriteString(w, x.substitute(node))
-			return err
-		},
-	}
 }
 
 func (x *expander) once(node syntax.Node, run func() string) string {
@@ -150,8 +81,8 @@ func (x *expander) once(node syntax.Node, run func() string) string {
 			x.outputs = map[syntax.Node]string{}
 		}
 		x.outputs[node] = out
-		x.in.spend(x.state, len(out)>>8)
 	}
+	x.in.spend(x.state, 1+len(out)>>8)
 	return out
 }
 
@@ -169,7 +100,7 @@ func (x *expander) substitute(node *syntax.CmdSubst) string {
 	})
 }
 
-func (x *expander) pipe(node *syntax.ProcSubst) (string, error) {
+func (x *expander) pipe(node *syntax.ProcSubst) string {
 	return x.once(node, func() string {
 		out := x.in.capture(x.state, x.frame, func(f frame) flow {
 			stdin := *f.stdin
@@ -184,11 +115,11 @@ func (x *expander) pipe(node *syntax.ProcSubst) (string, error) {
 		name := "/proc/self/fd/" + strconv.Itoa(62+x.in.pipes)
 		x.in.Programs.Pipe(x.in.call(x.state, x.frame, nil), name, out)
 		return name
-	}), nil
+	})
 }
 
 // unknown is the value of a word that cannot be expanded. Its commands still run.
-func (x *expander) unknown(word *syntax.Word) string {
+func (x *expander) unknown(word syntax.Node) string {
 	var from []string
 	x.walk(word, func(node syntax.Node) {
 		if node, ok := node.(*syntax.CmdSubst); ok {
@@ -198,38 +129,34 @@ func (x *expander) unknown(word *syntax.Word) string {
 	return x.in.Holes.Derived(from...)
 }
 
-// with expands a word to one string.
-func (x *expander) with(word *syntax.Word, how func(*expand.Config, *syntax.Word) (string, error)) string {
+// unsplit expands a word that stays one string. There may be none.
+func (x *expander) unsplit(word *syntax.Word, at place) []piece {
 	if word == nil {
-		return ""
+		return nil
 	}
-	if config := x.prepare(word); config != nil && supported(x, word) {
-		if value, err := how(config, word); err == nil {
-			return value
-		}
-	}
-	return x.unknown(word)
+	defer func(before bool) { x.splitting = before }(x.splitting)
+	x.splitting = false
+	return x.pieces(nil, word.Parts, at)
 }
 
-// supported reports whether the expand package knows all of a word: it does not know zsh's additions.
-func supported(x *expander, word *syntax.Word) bool {
-	ok := true
-	x.walk(word, func(node syntax.Node) {
-		if p, is := node.(*syntax.ParamExp); is && (p.Param == nil || p.Flags != nil || p.Modifiers != nil) {
-			ok = false
-		}
-	})
-	return ok
-}
-
-func (x *expander) literal(word *syntax.Word) string { return x.with(word, expand.Literal) }
+func (x *expander) literal(word *syntax.Word) string { return joined(x.unsplit(word, inWord)) }
 
 func (x *expander) document(r *syntax.Redirect) string {
-	quoted := len(r.Word.Parts) != 1 || r.Word.Lit() == "" || strings.Contains(r.Word.Lit(), `\`)
-	if quoted && r.Hdoc != nil {
-		return r.Hdoc.Lit()
+	var body string
+	if quoted := r.Word.Lit() == "" || strings.Contains(r.Word.Lit(), `\`); quoted && r.Hdoc != nil {
+		body = r.Hdoc.Lit()
+		x.in.spend(x.state, len(body)>>8)
+	} else {
+		body = joined(x.unsplit(r.Hdoc, inDocument))
 	}
-	return x.with(r.Hdoc, expand.Document)
+	if r.Op != syntax.DashHdoc {
+		return body
+	}
+	var trimmed strings.Builder
+	for line := range strings.Lines(body) {
+		trimmed.WriteString(strings.TrimLeft(line, "\t"))
+	}
+	return trimmed.String()
 }
 
 // target expands the word of a redirection.
@@ -240,93 +167,48 @@ func (x *expander) target(word *syntax.Word) string {
 	return ""
 }
 
+// fields expands a command's words. It returns none once a limit is reached.
 func (x *expander) fields(words []*syntax.Word) []string {
 	fields := make([]string, 0, len(words))
+	x.splitting = true
 	for _, word := range words {
 		if lit := word.Lit(); lit != "" && !strings.ContainsAny(lit, `\~*?[{`) {
+			x.in.work += len(lit) >> 8
 			fields = append(fields, lit)
 			continue
 		}
-		more := x.split(word)
-		if !x.in.spend(x.state, len(more)) {
-			return nil
+		alternatives, ok := x.braces(word)
+		if !ok {
+			fields = append(fields, x.unknown(word))
 		}
-		fields = append(fields, more...)
+		for _, parts := range alternatives {
+			splitFields(x.argument(parts, len(alternatives) == 1), x.ifs(), func(field []piece) {
+				if !x.in.spend(x.state, 1) {
+					return
+				}
+				if found := x.glob(field); len(found) > 0 {
+					fields = append(fields, found...)
+				} else {
+					fields = append(fields, joined(field))
+				}
+			})
+		}
+	}
+	if !x.in.spend(x.state, len(words)>>1) {
+		return nil
 	}
 	return fields
 }
 
-func (x *expander) split(word *syntax.Word) []string {
-	config := x.prepare(word)
-	if config == nil || !supported(x, word) {
-		return []string{x.unknown(word)}
+// argument expands one word. In one that looks like an assignment, as of=~/x does, tildes count as they do there.
+func (x *expander) argument(parts []syntax.WordPart, asWritten bool) []piece {
+	if len(parts) == 0 {
+		return nil
 	}
-	written, err := expand.Fields(config, word)
-	if err != nil {
-		// Counting to a million is harmless; other braces of that size are padding.
-		if lit := word.Lit(); strings.Contains(err.Error(), "brace") && (strings.Count(lit, "{") != 1 || strings.Contains(lit, ",")) {
-			x.in.giveUp(x.state, "its braces expand to more than can be followed")
-		}
-		return []string{x.unknown(word)}
-	}
-	if lit, ok := word.Parts[0].(*syntax.Lit); ok && len(written) == 1 {
-		if name, rest, ok := strings.Cut(lit.Value, "=~"); ok && syntax.ValidName(name) && (rest == "" || rest[0] == '/') {
-			written[0] = name + "=" + x.Get("HOME").Str + written[0][len(name)+2:] // of=~/x
+	if lit, ok := parts[0].(*syntax.Lit); ok && asWritten {
+		if name, value, ok := strings.Cut(lit.Value, "="); ok && syntax.ValidName(name) {
+			return x.pieces([]piece{{name + "=", written}}, append([]syntax.WordPart{&syntax.Lit{Value: value}}, parts[1:]...), inValue)
 		}
 	}
-	i := slices.IndexFunc(written, func(field string) bool { return strings.ContainsAny(field, "*?[(") })
-	if i < 0 || x.in.ReadDir == nil || x.state.remote != "" {
-		return written
-	}
-	// On Windows the library takes /c/* for a path below $PWD, and joins with backslashes.
-	unrooted := runtime.GOOS == "windows" && strings.HasPrefix(written[i], "/")
-	config.ReadDir2 = func(dir string) ([]fs.DirEntry, error) {
-		if dir = filepath.ToSlash(dir); unrooted {
-			dir = "/" + strings.TrimLeft(strings.TrimPrefix(dir, x.Get("PWD").Str), "/")
-		}
-		return x.list(dir)
-	}
-	found, err := expand.Fields(config, word)
-	if err != nil || x.in.listed > maxListed {
-		return written
-	}
-	for j, field := range found {
-		if runtime.GOOS == "windows" && !slices.Contains(written, field) {
-			if field = filepath.ToSlash(field); unrooted {
-				field = "/" + field
-			}
-		}
-		if found[j] = Plain(field); !Known(field) && slices.Contains(written, field) {
-			found[j] = field
-		} else if !slices.Contains(written, field) {
-			if x.globs == nil {
-				x.globs = map[string]string{}
-			}
-			x.globs[found[j]] = x.in.absolute(x.state, written[i])
-		}
-	}
-	return found
-}
-
-func (x *expander) list(dir string) ([]fs.DirEntry, error) {
-	if x.in.listed > maxListed {
-		return nil, errors.ErrUnsupported
-	}
-	entries, err := x.in.ReadDir(x.in.Names.In(dir))
-	x.in.listed += len(entries) + 1
-	return entries, err
-}
-
-// matches compares a value with a pattern, and says whether the answer is sure.
-func (x *expander) matches(value string, word *syntax.Word) (matches, sure bool) {
-	glob := x.with(word, expand.Pattern)
-	if glob == "*" || Known(value+glob) && !pattern.HasMeta(glob, 0) && !strings.ContainsAny(glob, `\(`) {
-		return glob == "*" || glob == value, true
-	}
-	if !Known(value+glob) || strings.ContainsAny(glob, "[(") || len(value)*len(glob) > maxReplaced {
-		return false, false
-	}
-	// In a pattern, unlike a path, * matches a slash.
-	matches, err := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(value, "/", "\x00"))
-	return matches, err == nil
+	return x.pieces(nil, parts, inWord)
 }

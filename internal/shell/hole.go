@@ -55,8 +55,9 @@ type Selection struct {
 
 // Holes are the unknown values of one tool call.
 type Holes struct {
-	list []Hole
-	same map[string]string // the holes that are given out more than once
+	list   []Hole
+	same   map[string]string // the holes that are given out more than once
+	walked int               // the steps that Sources has taken, which count as work
 }
 
 // New returns the text that stands for h.
@@ -69,10 +70,14 @@ func (t *Holes) New(h Hole) string {
 
 // Derived returns an unknown value that may show any of the given texts.
 func (t *Holes) Derived(from ...string) string {
+	const shortHistory = 32
 	var holes []byte
 	for _, text := range from {
 		for _, r := range text {
-			if r >= firstHole {
+			// A nameless link is left out, so that a long pipeline makes no long chain.
+			if h := t.At(r); h.Kind == Unknown && h.Name == "" && h.Select == nil && len(h.From) <= shortHistory {
+				holes = append(holes, h.From...)
+			} else if r >= firstHole {
 				holes = utf8.AppendRune(holes, r)
 			}
 		}
@@ -137,6 +142,7 @@ func (t *Holes) Sources(text string) iter.Seq[Hole] {
 		}
 		seen := map[rune]bool{}
 		for queue := []string{text}; len(queue) > 0; queue = queue[1:] {
+			t.walked += 1 + len(queue[0])>>4
 			for _, r := range queue[0] {
 				if r < firstHole || seen[r] {
 					continue

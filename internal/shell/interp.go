@@ -11,7 +11,7 @@ import (
 // The limits, all far above what people and agents write.
 const (
 	MaxCommand = 4 << 20 // bytes of one script
-	maxWork    = 400_000 // commands, words and kilobytes of text in one tool call
+	maxWork    = 400_000 // commands, words and quarter kilobytes of text in one tool call
 	maxDepth   = 64      // shells, functions and substitutions inside each other
 	maxStates  = 8
 	maxRepeats = 2 // times that a function is followed into itself
@@ -40,6 +40,7 @@ type frame struct {
 	loop  bool
 	jobs  int // pipelines and background jobs that it is inside
 
+	function       bool      // it is in one, so declarations are local
 	tested         bool      // a failure here does not end a `set -e` shell
 	broke, returns *[]*state // where break and return continue
 }
@@ -63,10 +64,31 @@ func (w flow) plus(o flow) flow {
 	return flow{slices.Concat(w.ok, o.ok), slices.Concat(w.fail, o.fail)}
 }
 
+// changed returns the flow with a copy of each state, to which change was applied.
+func (w flow) changed(change func(*state)) flow {
+	w = w.plus(flow{})
+	for _, states := range [][]*state{w.ok, w.fail} {
+		for i := range states {
+			states[i] = states[i].clone()
+			change(states[i])
+		}
+	}
+	return w
+}
+
+// join is plus for a sum that may have many terms.
+func (in *interp) join(a, b flow) flow {
+	sum := a.plus(b)
+	if len(sum.ok)+len(sum.fail) > 8*maxStates {
+		return flow{in.merge(sum.ok), in.merge(sum.fail)}
+	}
+	return sum
+}
+
 // spend reports whether there is room for more work, and says so once when there is not.
 func (in *interp) spend(s *state, units int) bool {
 	in.work += units
-	if in.work > maxWork || len(in.Holes.list) > lastHole-firstHole {
+	if in.work+in.Holes.walked>>4 > maxWork || len(in.Holes.list) > lastHole-firstHole {
 		in.giveUp(s, "it expands to more than can be followed")
 	}
 	return !in.exhausted
@@ -82,7 +104,7 @@ func (in *interp) giveUp(s *state, why string) {
 // nested runs do one level deeper, if the limit allows.
 func (in *interp) nested(s *state, do func()) {
 	if in.depth++; in.depth > maxDepth {
-		in.giveUp(s, "it is nested too deeply")
+		in.giveUp(s, string(tooDeep))
 	} else {
 		do()
 	}
@@ -106,8 +128,8 @@ func (c *Call) resume() (*state, frame) {
 
 func (in *interp) exec(c *Call, args []string) string {
 	s, f := c.resume()
-	if len(args) > 0 && in.spend(s, len(args)) {
-		in.nested(s, func() { in.dispatch(s, f, args, c.Globs) })
+	if len(args) > 0 && in.spend(s, len(args)+array(args).size()>>8) {
+		in.nested(s, func() { in.dispatch(s, f, args) })
 	}
 	return f.out.String()
 }
@@ -116,7 +138,7 @@ func (in *interp) script(c *Call, text string, args []string) string {
 	parent, f := c.resume()
 	s := &state{dir: parent.dir, remote: parent.remote, args: args}
 	for name, v := range parent.vars {
-		if v.Exported {
+		if v.exported {
 			s.put(name, v)
 		}
 	}
@@ -131,15 +153,12 @@ func (in *interp) script(c *Call, text string, args []string) string {
 
 // evaluate runs text in the current shell.
 func (in *interp) evaluate(s *state, f frame, text string) flow {
-	if len(text) > MaxCommand {
-		in.giveUp(s, "it is longer than 4 MiB")
-	}
 	result := either(s)
-	if in.spend(s, len(text)>>10) {
-		stmts, rest, tooDeep := parse(text)
+	if in.spend(s, len(text)>>6) {
+		stmts, rest, limit := parse(text)
 		in.nested(s, func() { result = in.stmts([]*state{s}, f, stmts) })
-		if tooDeep {
-			in.giveUp(s, "it is nested too deeply")
+		if limit != nil {
+			in.giveUp(s, limit.Error())
 		} else if rest != "" {
 			in.Programs.Trouble(in.call(s, f, nil), Unparsed, rest)
 		}
@@ -222,8 +241,12 @@ func (in *interp) each(states []*state, f frame, stmt *syntax.Stmt) flow {
 
 // merge drops repeated states, and keeps their number within the limit.
 func (in *interp) merge(states []*state) []*state {
+	if len(states) < 2 {
+		return slices.Clone(states)
+	}
 	var kept []*state
 	for _, s := range states {
+		in.work += len(kept) * (len(s.vars) + len(s.funcs)) >> 6
 		if !slices.ContainsFunc(kept, s.equal) {
 			kept = append(kept, s)
 		}
@@ -251,8 +274,8 @@ func (in *interp) merge(states []*state) []*state {
 func (in *interp) blend(a, b *state) *state {
 	s := a.clone()
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(a.vars)), slices.Collect(maps.Keys(b.vars))) {
-		if x, y := a.vars[name], b.vars[name]; !sameVariable(x, y) {
-			s.set(name, in.Holes.Derived(x.String(), y.String()))
+		if x, y := a.vars[name], b.vars[name]; !x.equal(y) {
+			s.set(name, in.Holes.Derived(slices.Concat(x.list, y.list)...))
 		}
 	}
 	return s

@@ -11,7 +11,16 @@ import (
 // maxFrames allows a few hundred levels of any syntax.
 const maxFrames = 4000
 
-var errTooDeep = errors.New("nested too deeply")
+// limitError says which limit a command is past.
+type limitError string
+
+const (
+	tooDeep limitError = "it is nested too deeply"
+	tooLong limitError = "it is longer than 4 MiB"
+	tooMany limitError = "it has more than 400,000 statements or operators"
+)
+
+func (e limitError) Error() string { return string(e) }
 
 // shallowReader stops the parser before its recursion overflows the stack, which
 // cannot be recovered from. The parser reads a kilobyte at a time, so the depth
@@ -21,37 +30,50 @@ type shallowReader struct{ text *strings.Reader }
 func (r shallowReader) Read(p []byte) (int, error) {
 	var frame [1]uintptr
 	if r.text.Size() > 512 && runtime.Callers(maxFrames, frame[:]) > 0 {
-		return 0, errTooDeep
+		return 0, tooDeep
 	}
 	return r.text.Read(p)
 }
 
 // parse returns the statements that a shell would run before it met an error,
-// and the text from there on.
-func parse(text string) (stmts []*syntax.Stmt, rest string, tooDeep bool) {
+// and the text from there on or the limit that was reached.
+func parse(text string) (stmts []*syntax.Stmt, rest string, limit error) {
 	stmts, err := parseAs(syntax.LangBash, text)
-	if err == nil || errors.Is(err, errTooDeep) {
-		return stmts, "", err != nil
+	if _, past := errors.AsType[limitError](err); past || err == nil {
+		return stmts, "", err
 	}
 	if zsh, err := parseAs(syntax.LangZsh, text); err == nil {
-		return zsh, "", false
+		return zsh, "", nil
 	}
 	// A heredoc that the end of the text closes is fine by bash.
 	if _, name, ok := strings.Cut(err.Error(), "unclosed here-document "); ok {
 		if closed, err := parseAs(syntax.LangBash, text+"\n"+strings.Trim(name, "`'\"")+"\n"); err == nil {
-			return closed, "", false
+			return closed, "", nil
 		}
 	}
 	if len(stmts) > 0 {
 		text = text[min(int(stmts[len(stmts)-1].End().Offset()), len(text)):]
 	}
-	return stmts, text, false
+	return stmts, text, nil
 }
 
 func parseAs(language syntax.LangVariant, text string) (stmts []*syntax.Stmt, failure error) {
+	if len(text) > MaxCommand {
+		return nil, tooLong
+	}
+	// The tree takes hundreds of bytes for each of these, and is built before any work is counted.
+	operators := 0
+	for _, operator := range [...]string{"|", "&", ";", "(", "`"} {
+		operators += strings.Count(text, operator)
+	}
+	if operators > maxWork {
+		return nil, tooMany
+	}
 	for stmt, err := range syntax.NewParser(syntax.Variant(language)).StmtsSeq(shallowReader{strings.NewReader(text)}) {
 		if err != nil {
 			failure = err
+		} else if len(stmts) == maxWork {
+			return stmts, tooMany
 		} else if failure == nil {
 			stmts = append(stmts, stmt)
 		}
@@ -59,7 +81,7 @@ func parseAs(language syntax.LangVariant, text string) (stmts []*syntax.Stmt, fa
 	return stmts, failure
 }
 
-// Parse reads text as bash, and refuses nesting that would overflow the stack.
+// Parse reads text as bash, and refuses what is past the limits on size and nesting.
 // With an error it returns the statements before it.
 func Parse(text string) ([]*syntax.Stmt, error) {
 	return parseAs(syntax.LangBash, text)

@@ -79,7 +79,7 @@ func (in *interp) input(x *expander, c *Call, r *syntax.Redirect) (string, bool)
 	case syntax.RdrIn, syntax.RdrInOut:
 		return in.Programs.Read(c, c.Path(x.target(r.Word))), true
 	case syntax.DplIn:
-		return x.state.vars["<"+r.Word.Lit()].Str, true
+		return x.state.vars["<"+r.Word.Lit()].String(), true
 	default:
 		return "", false
 	}

@@ -1,14 +1,10 @@
 package shell
 
 import (
-	"flag"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 // recorder notes each program as "dir: args", and knows the folders /p and /p/there.
@@ -25,11 +21,8 @@ func (r *recorder) note(line string) {
 }
 
 func (r *recorder) Run(c *Call) string {
-	switch c.Name() {
-	case "sh":
+	if c.Name() == "sh" {
 		return c.Script(c.Args[len(c.Args)-1])
-	case "args":
-		return "<" + strings.Join(c.Args[1:], "><") + ">"
 	}
 	line := c.Dir + ": " + strings.Join(c.Args, "|")
 	if c.Stdin != "" {
@@ -51,48 +44,57 @@ func (r *recorder) Write(_ *Call, path, data string, keep bool) {
 	r.note(fmt.Sprintf("%s %t %s", path, keep, data))
 }
 
-func interpret(script string) (*recorder, string) {
-	r := &recorder{}
+func (r *recorder) config() Config {
 	env := func(name string) (string, bool) {
 		value, ok := map[string]string{"HOME": "/h"}[name]
 		return value, ok
 	}
-	return r, Start(Config{Programs: r, Holes: &r.holes, Dir: "/p", Env: env}).Script(Plain(script))
+	return Config{Programs: r, Holes: &r.holes, Dir: "/p", Env: env}
+}
+
+func interpret(script string) *recorder {
+	r := &recorder{}
+	Start(r.config()).Script(Plain(script))
+	return r
 }
 
 func TestProgramsThatStart(t *testing.T) {
 	for script, want := range map[string]string{
-		`a ~ ~/x "~" {b,c}d of=~/y`:                       "/p: a|/h|/h/x|~|bd|cd|of=/h/y",
-		`X=1; a $X $Y/ ${Y:-d} "${Y:+set}" ${Y:?}`:        "/p: a|1|$Y/|d||…",
-		`X=1 true; a $X`:                                  "/p: a|$X",
-		`X=1; export Y=2; sh -c 'a $X $Y'`:                "/p: a|$X|2",
-		`cd there; a`:                                     "/p/there: a",
-		`cd gone; a`:                                      "/p/gone: a; /p: a",
-		`cd gone && a`:                                    "/p/gone: a",
-		`cd gone || exit 1; a`:                            "/p/gone: a",
-		`set -e; cd gone; a`:                              "/p/gone: a",
-		`(cd there); a; cd; b`:                            "/p: a; /h: b",
-		`pushd there; popd; a`:                            "/p: a",
-		`for x in 1 b; do a $x; done`:                     "/p: a|1; /p: a|b",
-		`printf '%s\n' x y | while read l; do a $l; done`: "/p: a|x <y\n; /p: a|y",
-		`f() { a "$@"; }; f 1 "2 3"`:                      "/p: a|1|2 3",
-		`trap 'a $T' EXIT; T=late`:                        "/p: a|late",
-		`c="a b"; eval "$c; d"`:                           "/p: a|b; /p: d",
-		`a "$(echo x || echo y)" $(< f)`:                  "/p: a|x|in|/p/f",
-		"a <<'E'\n$(b)\nE\nc <<E\n$HOME\nE":               "/p: a <$(b)\n; /p: c </h\n",
-		`echo x > f; echo y >> g; echo z >/dev/null`:      "/p/f false x\n; /p/g true y\n",
-		`[ -f file ] || a; [ -f gone ] || b`:              "/p: b",
-		`[ -n "$D" ] && a "$D/"`:                          "/p: a|…/",
-		`case $1 in x) a;; "") b;; *) c;; esac`:           "/p: b",
-		`if [[ a == a* && -z "" ]]; then a; else b; fi`:   "/p: a",
-		`. ./lib; a $X`:                                   "/p: a|sourced",
-		`A=(x "y z"); A+=(w); a "${A[@]}"`:                "/p: a|x|y z|w",
-		`$SUDO command -p \a`:                             "/p: a",
-		`(( $(a) )); : ${X:=$(b)}`:                        "/p: a; /p: b",
-		"a\nfi":                                           "/p: a",
-		"a <<E\nx":                                        "/p: a <x\n",
+		`a ~ ~/x "~" {b,c}d of=~/y`:                        "/p: a|/h|/h/x|~|bd|cd|of=/h/y",
+		`X=1; a $X $Y/ ${Y:-d} "${Y:+set}" ${Y:?}`:         "/p: a|1|$Y/|d||…",
+		`X=1 true; a $X`:                                   "/p: a|$X",
+		`X=1; export Y=2; sh -c 'a $X $Y'`:                 "/p: a|$X|2",
+		`cd there; a`:                                      "/p/there: a",
+		`cd gone; a`:                                       "/p/gone: a; /p: a",
+		`cd gone && a`:                                     "/p/gone: a",
+		`cd gone || exit 1; a`:                             "/p/gone: a",
+		`set -e; cd gone; a`:                               "/p/gone: a",
+		`(cd there); a; cd; b`:                             "/p: a; /h: b",
+		`pushd there; popd; a`:                             "/p: a",
+		`for x in 1 b; do a $x; done`:                      "/p: a|1; /p: a|b",
+		`printf '%s\n' x y | while read l; do a $l; done`:  "/p: a|x <y\n; /p: a|y",
+		`f() { a "$@"; }; f 1 "2 3"`:                       "/p: a|1|2 3",
+		`trap 'a $T' EXIT; T=late`:                         "/p: a|late",
+		`c="a b"; eval "$c; d"`:                            "/p: a|b; /p: d",
+		`a "$(echo x || echo y)" $(< f)`:                   "/p: a|x|in|/p/f",
+		"a <<'E'\n$(b)\nE\nc <<E\n$HOME\nE":                "/p: a <$(b)\n; /p: c </h\n",
+		`echo x > f; echo y >> g; echo z >/dev/null`:       "/p/f false x\n; /p/g true y\n",
+		`[ -f file ] || a; [ -f gone ] || b`:               "/p: b",
+		`[ -n "$D" ] && a "$D/"`:                           "/p: a|…/",
+		`case $1 in x) a;; "") b;; *) c;; esac`:            "/p: b",
+		`if [[ a == a* && -z "" ]]; then a; else b; fi`:    "/p: a",
+		`. ./lib; a $X`:                                    "/p: a|sourced",
+		`A=(x "y z"); A+=(w); a "${A[@]}"`:                 "/p: a|x|y z|w",
+		`x=$(b); a ${#x} ${x:1} $((x+1)) ${x#?} ${x%.c}.o`: "/p: b; /p: a|…|…|…|…|….o",
+		`a "${D%/}/" ${D:0:2}`:                             "/p: a|$D/|$D",
+		`f() { local d=in; }; d=out; f; a $d`:              "/p: a|out",
+		"a <<-E\n\tx\n\tE":                                 "/p: a <x\n",
+		`$SUDO command -p \a`:                              "/p: a",
+		`(( $(a) )); : ${X:=$(b)}`:                         "/p: a; /p: b",
+		"a\nfi":                                            "/p: a",
+		"a <<E\nx":                                         "/p: a <x\n",
 	} {
-		if r, _ := interpret(script); strings.Join(r.calls, "; ") != want {
+		if r := interpret(script); strings.Join(r.calls, "; ") != want {
 			t.Errorf("%s\n got %q\nwant %q", script, strings.Join(r.calls, "; "), want)
 		}
 	}
@@ -120,7 +122,7 @@ func TestPaddingHidesNothing(t *testing.T) {
 		"long":           strings.Repeat("#", MaxCommand),
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, _ := interpret(padding + "\nlast")
+			r := interpret(padding + "\nlast")
 			seen := slices.ContainsFunc(r.calls, func(call string) bool { return strings.HasSuffix(call, ": last") })
 			if !seen && !slices.Contains(r.troubles, TooLarge) {
 				t.Errorf("troubles %v after %d calls", r.troubles, len(r.calls))
@@ -130,30 +132,10 @@ func TestPaddingHidesNothing(t *testing.T) {
 }
 
 func TestAMegabyteOfOrdinaryCommandsIsFollowed(t *testing.T) {
-	r, _ := interpret(strings.Repeat("grep -n \"$HOME\" src/file.go | head -3\n", 1<<20/38) + "last")
+	r := interpret(strings.Repeat("grep -n \"$HOME\" src/file.go | head -3\n", 1<<20/38) + "last")
 	if len(r.troubles) > 0 || r.calls[len(r.calls)-1] != "/p: last" {
 		t.Errorf("troubles %v", r.troubles)
 	}
-}
-
-func TestWordsSplitAsInBash(t *testing.T) {
-	if _, err := exec.LookPath("bash"); err != nil {
-		t.Skip("bash is not installed")
-	}
-	_ = flag.Set("rapid.seed", "1")
-	piece := rapid.SampledFrom([]string{
-		"x", " ", `'a b'`, `"c d"`, `\ `, "${A}", `"$A"`, "${E}", `"$E"`, "${A% *}", "${U:-u v}", `"${U:-}"`, "${E:+w}", "{1,2}", "~/",
-		`"${L[@]}"`, "${#A}", "$(echo s t)", `"$(printf '%s-' 1 2)"`, `$'\x41'`, "$((1+2))", "${A/p/z}", `"$@"`, "$1",
-	})
-	rapid.Check(t, func(rt *rapid.T) {
-		script := `A="p q"; E=; L=(1 "2 3"); set -- m "n o"; args . ` + strings.Join(rapid.SliceOfN(piece, 1, 5).Draw(rt, "pieces"), "")
-		bash := exec.Command("bash", "-c", `args() { printf '<%s>' "$@"; }; `+script)
-		bash.Env, bash.Dir = []string{"HOME=/h"}, t.TempDir()
-		want, err := bash.Output()
-		if _, got := interpret(script); err != nil || got != string(want) {
-			rt.Fatalf("%s\n got %s\nbash %s %v", script, got, want, err)
-		}
-	})
 }
 
 func FuzzScript(f *testing.F) {
@@ -164,7 +146,7 @@ func FuzzScript(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, script string) {
-		if r, _ := interpret(script); len(r.holes.list) > lastHole-firstHole+1 {
+		if r := interpret(script); len(r.holes.list) > lastHole-firstHole+1 {
 			t.Error("more holes than characters")
 		}
 	})

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -13,15 +12,38 @@ import (
 // succeed or fail with different results, as cd does, both are followed.
 type state struct {
 	dir, remote string
-	vars        map[string]expand.Variable
+	vars        map[string]variable
 	funcs       map[string]*syntax.Stmt
 	aliases     map[string]string
 	args        []string // $0, $1 and so on
 	pushed      []string // by pushd
-
-	errexit, nounset, dotglob, globstar bool
+	locals      []string // the variables of the function that is running
+	options
 
 	shared bool // vars belongs to another state too, and is copied before a write
+}
+
+// options are those of set and shopt.
+type options struct{ errexit, nounset, noglob, dotglob, globstar, nocaseglob, extglob bool }
+
+// turn sets an option by its name or letter.
+func (o *options) turn(name string, on bool) {
+	switch name {
+	case "errexit", "e":
+		o.errexit = on
+	case "nounset", "u":
+		o.nounset = on
+	case "noglob", "f":
+		o.noglob = on
+	case "dotglob":
+		o.dotglob = on
+	case "globstar":
+		o.globstar = on
+	case "nocaseglob":
+		o.nocaseglob = on
+	case "extglob":
+		o.extglob = on
+	}
 }
 
 func (s *state) clone() *state {
@@ -36,15 +58,11 @@ func (s *state) own() {
 	}
 }
 
-func text(value string) expand.Variable {
-	return expand.Variable{Set: true, Kind: expand.String, Str: value}
-}
-
 func (s *state) set(name, value string) { s.put(name, text(value)) }
 
-func (s *state) put(name string, v expand.Variable) {
+func (s *state) put(name string, v variable) {
 	if s.own(); s.vars == nil {
-		s.vars = map[string]expand.Variable{}
+		s.vars = map[string]variable{}
 	}
 	s.vars[name] = v
 }
@@ -78,27 +96,13 @@ func (s *state) withAlias(name, value string) *state {
 	return s
 }
 
-func (s *state) assigned() map[string]string {
-	values := make(map[string]string, len(s.vars))
-	for name, v := range s.vars {
-		if v.Set && syntax.ValidName(name) {
-			values[name] = v.String()
-		}
-	}
-	return values
-}
-
-func sameVariable(a, b expand.Variable) bool {
-	return a.Set == b.Set && a.Str == b.Str && slices.Equal(a.List, b.List)
-}
-
 func (s *state) equal(o *state) bool {
-	return s == o || s.dir == o.dir && s.errexit == o.errexit && s.nounset == o.nounset && s.dotglob == o.dotglob &&
-		slices.Equal(s.args, o.args) && maps.Equal(s.funcs, o.funcs) && maps.EqualFunc(s.vars, o.vars, sameVariable)
+	return s == o || s.dir == o.dir && s.options == o.options &&
+		slices.Equal(s.args, o.args) && maps.Equal(s.funcs, o.funcs) && maps.EqualFunc(s.vars, o.vars, variable.equal)
 }
 
-// lookup returns a variable, which is not Set if nothing is known to set it.
-func (in *interp) lookup(s *state, name string) expand.Variable {
+// lookup returns a variable, which is not set if nothing is known to set it.
+func (in *interp) lookup(s *state, name string) variable {
 	if v, ok := s.vars[name]; ok {
 		return v
 	}
@@ -106,30 +110,30 @@ func (in *interp) lookup(s *state, name string) expand.Variable {
 	case "PWD":
 		return text(s.dir)
 	case "IFS":
-		return text(" \t\n")
+		return text(blanks)
 	case "@", "*":
-		return expand.Variable{Set: true, Kind: expand.Indexed, List: append([]string{}, s.args[min(1, len(s.args)):]...)}
+		return array(s.args[min(1, len(s.args)):])
 	case "#":
 		return text(strconv.Itoa(max(len(s.args)-1, 0)))
 	case "BASH_SOURCE":
 		name = "0"
-	case "?", "!", "$", "-", "_", "RANDOM", "SRANDOM", "SECONDS", "LINENO", "PPID", "BASHPID", "UID", "EUID", "HOSTNAME", "OLDPWD", "OPTARG", "REPLY":
+	case "?", "!", "$", "-", "_", "RANDOM", "SRANDOM", "SECONDS", "LINENO", "PPID", "BASHPID", "UID", "EUID", "HOSTNAME", "OLDPWD", "OPTARG", "OPTIND", "REPLY", "BASH_REMATCH", "PIPESTATUS":
 		return text(in.Holes.Derived())
 	}
 	if n, err := strconv.Atoi(name); err == nil {
 		if n >= 0 && n < len(s.args) {
 			return text(s.args[n])
 		}
-		return expand.Variable{}
+		return variable{}
 	}
 	if s.remote != "" {
 		if name == "HOME" {
 			return text(RemoteHome)
 		}
-		return expand.Variable{}
+		return variable{}
 	}
 	if value, ok := in.Env(name); ok {
 		return text(value)
 	}
-	return expand.Variable{}
+	return variable{}
 }

@@ -54,7 +54,7 @@ func (in *interp) command(s *state, f frame, cmd syntax.Command) flow {
 		if cmd.Name == nil { // zsh runs a nameless function at once
 			return in.stmt(s, f, cmd.Body)
 		}
-		in.spend(s, len(s.funcs)>>4)
+		in.spend(s, len(s.funcs)>>3)
 		return succeeds(s.withFunction(cmd.Name.Value, cmd.Body))
 	case *syntax.DeclClause:
 		return in.declare(s, f, cmd)
@@ -140,7 +140,7 @@ func (in *interp) branches(s *state, f frame, clause *syntax.IfClause) flow {
 	rest := []*state{s}
 	for ; clause != nil; clause = clause.Else {
 		cond := in.test(rest, f, clause.Cond) // an else has none, and so succeeds
-		result, rest = result.plus(in.stmts(cond.ok, f, clause.Then)), cond.fail
+		result, rest = in.join(result, in.stmts(cond.ok, f, clause.Then)), cond.fail
 	}
 	return result.plus(succeeds(rest...))
 }
@@ -196,7 +196,7 @@ func (in *interp) forEach(s *state, f frame, clause *syntax.ForClause) flow {
 	x := in.expander(s, f)
 	items := x.fields(loop.Items)
 	if !loop.InPos.IsValid() {
-		items = in.lookup(s, "@").List
+		items = in.lookup(s, "@").list
 	}
 	states, numbers := []*state{x.state}, 0
 	for _, item := range items {
@@ -232,26 +232,10 @@ func (in *interp) cases(s *state, f frame, clause *syntax.CaseClause) flow {
 		if falling = nil; item.Op == syntax.Fallthrough {
 			falling = end.all()
 		}
-		result = result.plus(end)
+		result = in.join(result, end)
 	}
 	if open {
 		return result.plus(succeeds(x.state))
 	}
 	return result
-}
-
-// arithmetic runs the substitutions in an expression, and forgets the variables that it may set.
-func (in *interp) arithmetic(s *state, f frame, expr syntax.Node) *state {
-	x := in.expander(s.clone(), f)
-	x.walk(expr, func(node syntax.Node) {
-		switch node := node.(type) {
-		case *syntax.CmdSubst:
-			x.substitute(node)
-		case *syntax.Lit:
-			if name, _, _ := strings.Cut(node.Value, "="); syntax.ValidName(name) {
-				x.state.set(name, in.Holes.Derived())
-			}
-		}
-	})
-	return x.state
 }

@@ -1,0 +1,66 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+
+	"toerail/internal/shell"
+)
+
+// gitStatus names the hole for the lines of git status --short. Its Select has their files.
+const gitStatus = "the short status"
+
+func (g *gitCall) status() string {
+	if !g.has("-s", "--short", "--porcelain") {
+		return ""
+	}
+	var out string
+	for _, sort := range [...]string{"modified", "untracked"} {
+		found := g.files(sort, g.operands)
+		if len(found) == 0 {
+			found = g.files(sort, []string{":/"})
+		}
+		for i := range found {
+			out += g.a.Holes.New(shell.Hole{Kind: shell.Unknown, Name: gitStatus, Select: &found[i], Remote: g.c.Remote}) + "\n"
+		}
+	}
+	return out
+}
+
+// statusLines filters data if it is git's short status. keeps is shown a sample
+// of each sort of line; with names, only the column of paths comes out.
+func (a *Analysis) statusLines(data string, keeps func(line string) bool, names bool) (out string, ok bool) {
+	for line := range strings.Lines(data) {
+		h, only := a.Holes.Only(line)
+		if !only || h.Name != gitStatus {
+			return "", false
+		}
+		sample := " M "
+		if h.Select.Git == "untracked" {
+			sample = "?? "
+		}
+		if names {
+			h.Kind, h.Name = shell.Paths, ""
+		}
+		if keeps == nil || keeps(sample) {
+			out += a.Holes.New(h) + "\n"
+		}
+	}
+	return out, out != ""
+}
+
+// statusNames returns the paths in git's short status, if data is that and a
+// script of awk, cut or sed takes their column.
+func (a *Analysis) statusNames(data, script string) (string, bool) {
+	var keeps func(string) bool
+	if condition, action, ok := strings.Cut(script, "{"); ok && strings.TrimSpace(condition) != "" {
+		script = "{" + action
+		keeps = func(line string) bool {
+			return strings.Contains(strings.ReplaceAll(condition, `\`, ""), strings.TrimSpace(line))
+		}
+	}
+	if !slices.Contains([]string{"{print$2}", "{print$NF}", "{printsubstr($0,4)}", "4-", "s/^...//", "s/...//"}, strings.ReplaceAll(script, " ", "")) {
+		return "", false
+	}
+	return a.statusLines(data, keeps, true)
+}

@@ -1,0 +1,135 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func (x *expander) assign(name string, v variable) {
+	old := x.state.vars[name]
+	_, inherited := x.in.Env(name)
+	v.exported = v.exported || inherited || old.exported
+	if v.coerced = v.coerced || old.coerced; v.coerced {
+		v.set, v.list, v.keys = true, []string{x.in.Holes.Derived(v.list...)}, nil
+	}
+	x.in.spend(x.state, len(x.state.vars)>>3+v.size()>>9)
+	x.state = x.state.clone()
+	x.state.put(name, v)
+}
+
+func (x *expander) assignment(a *syntax.Assign, export bool) {
+	if a.Name == nil { // as in export "$line"
+		for _, field := range x.fields([]*syntax.Word{a.Value}) {
+			if name, value, ok := strings.Cut(field, "="); ok && syntax.ValidName(name) {
+				v := text(value)
+				v.exported = export
+				x.assign(name, v)
+			}
+		}
+		return
+	}
+	v := x.in.lookup(x.state, a.Name.Value)
+	switch {
+	case a.Naked && (!export || !v.set):
+		return
+	case a.Naked:
+	case a.Array != nil:
+		if !a.Append {
+			v.list, v.keys = nil, nil
+		}
+		v = x.elements(v.plus(nil), a.Array.Elems)
+	default:
+		key := "0"
+		if a.Index != nil {
+			key = x.key(v, a.Index)
+		}
+		value := joined(x.unsplit(a.Value, inValue))
+		if old, _ := v.at(key); a.Append {
+			value = old + value
+		}
+		if a.Index == nil && v.shape == scalar {
+			v = text(value)
+		} else {
+			v = v.with(key, value)
+		}
+	}
+	v.exported = export
+	x.assign(a.Name.Value, v)
+}
+
+// elements adds what stands between the parentheses of name=(...) to an array.
+func (x *expander) elements(v variable, elements []*syntax.ArrayElem) variable {
+	var run []string
+	for _, element := range elements {
+		if element.Index == nil {
+			run = append(run, x.fields([]*syntax.Word{element.Value})...)
+		} else if x.in.spend(x.state, len(v.list)>>4) {
+			v, run = v.plus(run), nil
+			v = v.with(x.key(v, element.Index), joined(x.unsplit(element.Value, inValue)))
+		}
+	}
+	return v.plus(run)
+}
+
+// declare is export, local, declare and their kin.
+func (in *interp) declare(s *state, f frame, clause *syntax.DeclClause) flow {
+	x := in.expander(s, f)
+	args, options := []string{clause.Variant.Value}, ""
+	var names []string
+	sets := false
+	for _, a := range clause.Args {
+		if a.Name == nil && strings.HasPrefix(a.Value.Lit(), "-") {
+			args, options = append(args, a.Value.Lit()), options+a.Value.Lit()
+			continue
+		}
+		if sets = sets || !a.Naked || a.Name == nil; a.Name != nil {
+			names = append(names, a.Name.Value)
+			x.attribute(a, args[0], options)
+		}
+		x.assignment(a, args[0] == "export" || strings.Contains(options, "x"))
+	}
+	c := in.call(x.state, f, append(args, names...))
+	switch {
+	case len(names) == 0 && !sets && !strings.ContainsAny(options, "fF"):
+		f.out.WriteString(in.Programs.Run(c)) // it lists the environment
+	case slices.Contains(args, "-p"):
+		for _, name := range names {
+			f.out.WriteString(name + "=" + strings.Join(x.value(name).list, " ") + "\n")
+		}
+	default:
+		in.Programs.Builtin(c)
+	}
+	return succeeds(x.state)
+}
+
+// attribute applies a declaration's scope and options to a variable, before it gets its value.
+func (x *expander) attribute(a *syntax.Assign, command, options string) {
+	if command == "export" || command == "readonly" || strings.ContainsAny(options, "pfF") {
+		return
+	}
+	name := a.Name.Value
+	v := x.in.lookup(x.state, name)
+	x.in.spend(x.state, len(x.state.vars)>>3)
+	x.state = x.state.clone()
+	if x.frame.function && !strings.Contains(options, "g") && !slices.Contains(x.state.locals, name) {
+		if x.state.locals = append(slices.Clip(x.state.locals), name); a.Naked || a.Append {
+			v = variable{}
+		}
+	}
+	if strings.Contains(options, "A") && v.shape != associative {
+		v = variable{set: true, shape: associative}
+	}
+	v.coerced = v.coerced || strings.ContainsAny(options, "ilun")
+	x.state.put(name, v)
+}
+
+// unset forgets a variable, or one element of it.
+func (s *state) unset(arg string) {
+	if name, key, ok := strings.Cut(strings.TrimSuffix(arg, "]"), "["); ok {
+		s.put(name, s.vars[name].without(key))
+	} else {
+		s.put(arg, variable{exported: true})
+	}
+}

@@ -1,0 +1,128 @@
+package shell
+
+import (
+	"slices"
+	"strconv"
+)
+
+// variable is a shell variable. Its lists are shared, and never changed in place.
+type variable struct {
+	set, exported bool
+	shape         shape
+	coerced       bool // declared with an attribute, such as -i or -n, that changes what is stored
+
+	list []string // a scalar has one element
+	keys []string // of the elements; nil if they count up from 0
+}
+
+type shape uint8
+
+const (
+	scalar shape = iota
+	indexed
+	associative
+)
+
+func text(value string) variable { return variable{set: true, list: []string{value}} }
+
+func array(values []string) variable { return variable{set: true, shape: indexed, list: values} }
+
+func (v variable) equal(o variable) bool {
+	return v.set == o.set && slices.Equal(v.list, o.list) && slices.Equal(v.keys, o.keys)
+}
+
+// String is what $name gives.
+func (v variable) String() string {
+	value, _ := v.at("0")
+	return value
+}
+
+// size is roughly the bytes that the value takes.
+func (v variable) size() int {
+	n := 0
+	for _, element := range v.list {
+		n += len(element) + 16
+	}
+	return n
+}
+
+func (v variable) at(key string) (value string, ok bool) {
+	i := slices.Index(v.keys, key)
+	if n, err := strconv.Atoi(key); v.keys == nil && err == nil && n < len(v.list) {
+		i = n
+	}
+	if i < 0 {
+		return "", false
+	}
+	return v.list[i], true
+}
+
+func (v variable) allKeys() []string {
+	if v.keys != nil {
+		return v.keys
+	}
+	keys := make([]string, len(v.list))
+	for i := range keys {
+		keys[i] = strconv.Itoa(i)
+	}
+	return keys
+}
+
+// end is the index after the last element's.
+func (v variable) end() int {
+	for _, key := range slices.Backward(v.keys) {
+		if n, err := strconv.Atoi(key); err == nil {
+			return n + 1
+		}
+	}
+	return len(v.list)
+}
+
+// plus returns the array with values added at its end.
+func (v variable) plus(values []string) variable {
+	if v.keys != nil {
+		keys, end := slices.Clip(v.keys), v.end()
+		for i := range values {
+			keys = append(keys, strconv.Itoa(end+i))
+		}
+		v.keys = keys
+	}
+	v.set, v.shape, v.list = true, max(v.shape, indexed), slices.Concat(v.list, values)
+	return v
+}
+
+// with returns the array with one element set.
+func (v variable) with(key, value string) variable {
+	if v.shape != associative && key == strconv.Itoa(v.end()) {
+		return v.plus([]string{value})
+	}
+	keys := v.allKeys()
+	v.set, v.shape, v.list = true, max(v.shape, indexed), slices.Clone(v.list)
+	if i := slices.Index(keys, key); i >= 0 {
+		v.list[i] = value
+		return v
+	}
+	i := len(keys)
+	if n, err := strconv.Atoi(key); err == nil && v.shape == indexed {
+		for ; i > 0; i-- {
+			if before, _ := strconv.Atoi(keys[i-1]); before < n {
+				break
+			}
+		}
+	}
+	v.keys, v.list = slices.Insert(slices.Clone(keys), i, key), slices.Insert(v.list, i, value)
+	return v
+}
+
+// without returns the array less one element.
+func (v variable) without(key string) variable {
+	keys := v.allKeys()
+	if i := slices.Index(keys, key); i >= 0 {
+		v.keys, v.list = slices.Delete(slices.Clone(keys), i, i+1), slices.Delete(slices.Clone(v.list), i, i+1)
+	}
+	return v
+}
+
+func allKnown(texts []string) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool { return !Known(text) })
+}
