@@ -225,6 +225,12 @@ func TestADenyInAnotherEncodingIsNotLostInSilence(t *testing.T) {
 	newFixture(t, files{ownUser: "// B\xfcro\n" + disk(`"denyRead":["/Büro 2"]`)}).expect("-r:/Büro 2")
 }
 
+func TestADenyWithANoBreakSpaceIsNotLostInSilence(t *testing.T) {
+	pasted := rules(`"deny":["Bash(git\u00a0push *)"]`)
+	newFixture(t, files{ownUser: pasted}).expectError("no-break space")
+	newFixture(t, files{claudeUser: pasted}).expect("", "no-break space")
+}
+
 func TestSigningKeysGetANotice(t *testing.T) {
 	const credentials = `{"sandbox":{"credentials":{"awsPairs":[%s]}}}`
 	newFixture(t, files{ownUser: fmt.Sprintf(credentials, "{}")}).expect("", "does not sign AWS requests")

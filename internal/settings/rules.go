@@ -40,6 +40,9 @@ func (f *fileReader) takeRules(s setting) {
 		if rule.Tool == "" && (f.Format == Own || s.key == keyDeny) {
 			f.fault(BadRule, node.Line, "a malformed rule in "+s.key+" does nothing", "write Tool or Tool(pattern), such as Read(.env)")
 		}
+		if rule.Tool == "Bash" && s.key != keyAllow && strings.Contains(rule.Spec, "\u00a0") {
+			f.fault(BadRule, node.Line, "a rule in "+s.key+" has a no-break space, and so matches no command", "type a plain space in its place")
+		}
 		rules = append(rules, rule)
 	}
 	switch s.key {
