@@ -149,6 +149,23 @@ func (c *Context) guardFor(policy *settings.Policy) *guard.Guard {
 type ruleIndex struct {
 	*Context
 	byWord map[string][]listedRule
+	byPart []partRule // Bash rules with a wildcard in every word, such as *prod*
+}
+
+// partRule is a rule, and a text that each command which it matches holds.
+type partRule struct {
+	listedRule
+	part string
+}
+
+// longestPart returns a pattern's longest run of letters and digits, in lower case.
+func longestPart(spec string) (longest string) {
+	for part := range strings.FieldsFuncSeq(strings.ToLower(spec), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if len(part) > len(longest) {
+			longest = part
+		}
+	}
+	return longest
 }
 
 // plainWords leaves out the words that have a wildcard.
@@ -161,7 +178,7 @@ func plainWords(text string) []string {
 
 // indexRules takes the rules as they were meant: see meant.
 func (c *Context) indexRules() ruleIndex {
-	x := ruleIndex{c, map[string][]listedRule{}}
+	x := ruleIndex{Context: c, byWord: map[string][]listedRule{}}
 	for _, s := range c.claudeSources() {
 		for _, r := range rulesOf(s) {
 			if r.list == listAllow || c.lockedOut(s) {
@@ -171,6 +188,10 @@ func (c *Context) indexRules() ruleIndex {
 			words := plainWords(strings.TrimPrefix(r.Spec, "domain:"))
 			if strings.HasPrefix(r.Tool, "mcp__") {
 				words = plainWords(r.Tool)
+			}
+			if len(words) == 0 && r.Tool == "Bash" {
+				x.byPart = append(x.byPart, partRule{r, longestPart(r.Spec)})
+				continue
 			}
 			rarest := ""
 			for _, word := range words {
@@ -191,6 +212,12 @@ func (x ruleIndex) near(call sample) []listedRule {
 	var rules []listedRule
 	for _, word := range slices.Compact(words) {
 		rules = append(rules, x.byWord[word]...)
+	}
+	value := strings.ToLower(call.value)
+	for i := range x.byPart {
+		if r := &x.byPart[i]; strings.Contains(value, r.part) {
+			rules = append(rules, r.listedRule)
+		}
 	}
 	slices.SortStableFunc(rules, func(a, b listedRule) int { return a.Origin.Line - b.Origin.Line })
 	return rules

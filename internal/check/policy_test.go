@@ -75,6 +75,7 @@ func TestPolicyFindings(t *testing.T) {
 		{policyProject, rules(`"ask": ["Bash(git log -p *)"], "allow": ["Bash(git log *)"]`), "", ""},
 		{policyProject, rules(`"deny": ["Edit(src/**)"], "allow": ["Edit(src/a/*.go)", "Edit(**/*.md)"]`), "rule.shadowed:low", "src/a"},
 		{policyProject, rules(`"deny": ["mcp__db"], "allow": ["mcp__db__query", "mcp__web__get"]`), "rule.shadowed:low", "query"},
+		{policyProject, rules(`"ask": ["Bash(*Prod*)"], "allow": ["Bash(make toProd)", "Bash(make test)"]`), "rule.shadowed:low", "toProd"},
 		{policyProject, rules(`"allow": ["Bash"]`), "rule.any-code:high", ""},
 		{policyProject, rules(`"deny": ["Bash(git push *)"]`), "rule.bypassable:low", "`git -C . push`; toerail's hook would"},
 		{policyProject, rules(`"deny": ["Bash(rm -rf /:*)", "Bash(sudo *)", "Bash(curl *)"]`), "rule.bypassable:low", "`rm -fr /`; toerail's hook would. The same goes for 2 more"},

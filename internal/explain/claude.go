@@ -9,7 +9,6 @@ import (
 	"toerail/internal/realpath"
 	"toerail/internal/secret"
 	"toerail/internal/settings"
-	"toerail/internal/shell"
 	"toerail/internal/verdict"
 )
 
@@ -131,7 +130,7 @@ func (x *Explainer) additions(key string, q question, d permission.Decision) (ed
 	}
 	links := realpath.Resolver{}
 	for _, r := range reaches(q.tool, q.analysis) {
-		if r.use == connecting || !shell.Known(r.target) {
+		if !r.isKnownPath() {
 			continue
 		}
 		tool := "Edit"

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -86,11 +87,14 @@ func (x *Explainer) answer(call Call, changes bool) (*Answer, error) {
 		return nil, &verdict.Problem{What: "a call needs a tool's name, and an object as its input", Remedy: `write {"tool": "Bash", "input": {"command": "ls"}}`}
 	}
 	tool, unread := claude.Tool(call.Tool, call.Input, x.here.Workspace.Cwd)
-	analysis, decision := x.guard.Analyze(tool), x.engine.Decide(call.Tool, call.Input)
+	analysis := x.guard.Analyze(tool)
+	if changes && x.noRun == nil && slices.ContainsFunc(reaches(tool, analysis), reach.isKnownPath) {
+		go x.view() // while the other layers answer; the boundary waits for it
+	}
+	decision := x.engine.Decide(call.Tool, call.Input)
 	a := &Answer{
 		Tool: secret.Mask(call.Tool), Subject: secret.Mask(cmp.Or(tool.Command, tool.Path, tool.URL)),
 		Claude: claudeAnswer(decision), Guard: x.guardAnswer(tool, analysis, unread),
-		Boundary: x.boundary(tool, analysis, changes),
 	}
 	if changes {
 		q := question{call, tool, analysis}
@@ -99,6 +103,7 @@ func (x *Explainer) answer(call Call, changes bool) (*Answer, error) {
 			a.Guard.Change = x.guardChange(q, a.Guard.Verdict)
 		}
 	}
+	a.Boundary = x.boundary(tool, analysis, changes)
 	return a, nil
 }
 

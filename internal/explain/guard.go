@@ -13,7 +13,6 @@ import (
 	"toerail/internal/pattern"
 	"toerail/internal/realpath"
 	"toerail/internal/settings"
-	"toerail/internal/shell"
 	"toerail/internal/verdict"
 )
 
@@ -87,7 +86,7 @@ func (x *Explainer) waysPast(f verdict.Finding, q question) (ways [][]Edit) {
 	}
 	links := realpath.Resolver{}
 	for _, r := range reaches(q.tool, q.analysis) {
-		if r.use != connecting && shell.Known(r.target) && len(ways) < maxEdits {
+		if r.isKnownPath() && len(ways) < maxEdits {
 			// An exception for a folder above the project would be no narrow one.
 			if path := links.Real(r.target); !pattern.Within(x.here.Workspace.Root, path) {
 				ways = append(ways, []Edit{{Action: exempt, Key: f.Rule, Value: x.spell(path), File: x.ownLocal(), Trust: true}})

@@ -27,6 +27,8 @@ type reach struct {
 
 func (r reach) address() string { return net.JoinHostPort(r.target, strconv.Itoa(int(r.port))) }
 
+func (r reach) isKnownPath() bool { return r.use != connecting && shell.Known(r.target) }
+
 // reaches lists what a call is known to use on this machine, each thing once.
 func reaches(tool effect.Tool, a *effect.Analysis) []reach {
 	var list []reach

@@ -1,8 +1,8 @@
 package jsonedit
 
 import (
+	"bytes"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -53,8 +53,18 @@ func (d *Doc) Add(path Path, value jsontext.Value) ([]Change, error) {
 
 // Index returns the last place of a value in the list at path, or -1.
 func (d *Doc) Index(path Path, value jsontext.Value) int {
-	for i, element := range slices.Backward(d.List(path)) {
-		if Equal(element, value) {
+	list := d.find(path)
+	if list == nil || list.Value.Kind() != '[' {
+		return -1
+	}
+	// Rules are plain strings, and come by the thousand.
+	plain := func(text []byte) bool {
+		return len(text) > 1 && text[0] == '"' && text[len(text)-1] == '"' && bytes.IndexByte(text, '\\') < 0
+	}
+	elements := list.Value.(*hujson.Array).Elements
+	for i := len(elements) - 1; i >= 0; i-- {
+		text, _ := elements[i].Value.(hujson.Literal)
+		if quick := plain(text) && plain(value); quick && bytes.Equal(text, value) || !quick && Equal(standard(&elements[i]), value) {
 			return i
 		}
 	}

@@ -171,6 +171,14 @@ func lastIndex(items []item, key string) int {
 func (d *Doc) find(path Path) *hujson.Value {
 	v := &d.root
 	for _, key := range path {
+		if list, ok := v.Value.(*hujson.Array); ok {
+			i, err := strconv.Atoi(key)
+			if err != nil || i < 0 || i >= len(list.Elements) {
+				return nil
+			}
+			v = &list.Elements[i]
+			continue
+		}
 		items := itemsOf(v)
 		i := lastIndex(items, key)
 		if i < 0 {

@@ -17,6 +17,7 @@ const (
 	maxNotices     = 20
 	maxSuggestions = 500
 	maxSuggested   = 100       // bytes in a name
+	maxExceptions  = 100       // !rules in one list: each glob is tried against all that follow it
 	maxExpansion   = 256 << 10 // bytes of paths made from {a,b}
 )
 

@@ -231,6 +231,14 @@ func TestADenyWithANoBreakSpaceIsNotLostInSilence(t *testing.T) {
 	newFixture(t, files{claudeUser: pasted}).expect("", "no-break space")
 }
 
+func TestExceptionsAreBounded(t *testing.T) {
+	list := func(n int) files {
+		return files{claudeUser: rules(`"deny":[` + strings.Repeat(`"Read(!a)",`, n) + `"Bash"]`)}
+	}
+	newFixture(t, list(maxExceptions)).expect("")
+	newFixture(t, list(maxExceptions+1)).expectError("more than 100 exceptions")
+}
+
 func TestSigningKeysGetANotice(t *testing.T) {
 	const credentials = `{"sandbox":{"credentials":{"awsPairs":[%s]}}}`
 	newFixture(t, files{ownUser: fmt.Sprintf(credentials, "{}")}).expect("", "does not sign AWS requests")

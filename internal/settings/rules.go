@@ -33,7 +33,7 @@ func ParseRule(text string) Rule {
 }
 
 func (f *fileReader) takeRules(s setting) {
-	rules := make([]Rule, 0, len(s.node.Items))
+	rules, exceptions := make([]Rule, 0, len(s.node.Items)), 0
 	for _, node := range s.node.list() {
 		rule := ParseRule(node.text())
 		rule.Text, rule.Origin, rule.Unseen = node.Text, f.origin(node.Line), s.shadowed || s.node.Kind != Array
@@ -42,6 +42,12 @@ func (f *fileReader) takeRules(s setting) {
 		}
 		if rule.Tool == "Bash" && s.key != keyAllow && strings.Contains(rule.Spec, "\u00a0") {
 			f.fault(BadRule, node.Line, "a rule in "+s.key+" has a no-break space, and so matches no command", "type a plain space in its place")
+		}
+		if strings.HasPrefix(rule.Spec, "!") {
+			if exceptions++; exceptions > maxExceptions {
+				f.refuse(node.Line, fmt.Sprintf("%s has more than %d exceptions with !", s.key, maxExceptions), "use * to cover several with one")
+				break
+			}
 		}
 		rules = append(rules, rule)
 	}
