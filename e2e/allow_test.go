@@ -110,6 +110,15 @@ func TestAllowRegistriesIsOfferedByInit(t *testing.T) {
 	wantQuietSuccess(t, f.Inside("npm install"), "added 1 package")
 }
 
+func TestAllowSaysWhatAStartUpFileGivesAway(t *testing.T) {
+	f := testbed.New(t)
+	for name, lines := range map[string]int{"~/.bashrc": 3, "~/notes.txt": 2} {
+		if got := f.Run("allow", "--write", f.Write(name, "")); got.Code != 0 || strings.Count(got.Stderr, "\n") != lines {
+			t.Errorf("%s: want %d lines: %v", name, lines, got)
+		}
+	}
+}
+
 func TestAllowPortOfThisMachine(t *testing.T) {
 	f := testbed.New(t)
 	listener, port := netListen(t, "127.0.0.1")

@@ -86,6 +86,7 @@ func withDownloadHosts(cmd *cobra.Command, here launch.Place, registries []setup
 }
 
 func grantAll(cmd *cobra.Command, here launch.Place, grants []setup.Grant, global bool) error {
+	risks := setup.Risks(here, grants)
 	file, err := setup.Allow(here, grants, global)
 	if err != nil {
 		return err
@@ -96,6 +97,9 @@ func grantAll(cmd *cobra.Command, here launch.Place, grants []setup.Grant, globa
 			say("allowed " + g.String())
 		} else {
 			say("allowed " + g.String() + ", from the next run on")
+		}
+		if risks[g] != "" {
+			say("  " + risks[g])
 		}
 	}
 	where := here.Workspace.Root

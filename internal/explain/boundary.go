@@ -83,7 +83,7 @@ func (x *Explainer) path(r reach, changes bool) Access {
 }
 
 func (x *Explainer) openPath(o boundary.Opening) *Change {
-	c := &Change{To: allow, Command: x.here.AllowPath(o)}
+	c := &Change{To: allow, Command: x.here.AllowPath(o), Risk: o.Risk}
 	for _, origin := range o.Remove {
 		c.Edits = append(c.Edits, x.removals(origin, func(key string) bool { return key != o.Key && key != keyAllow })...)
 	}

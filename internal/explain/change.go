@@ -21,6 +21,8 @@ type Change struct {
 
 	// Command is the toerail allow that does the work of the edits which add or create.
 	Command string `json:"command,omitzero"`
+	// Risk is what the change gives away, if that is more than the path itself.
+	Risk string `json:"risk,omitzero"`
 }
 
 // Edit is one step of a Change.

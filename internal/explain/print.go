@@ -231,6 +231,9 @@ func (p *Printer) change(c *Change) {
 	if c.Command != "" {
 		p.detail(p.paint(report.Info, lead) + "run " + report.Clean(c.Command))
 	}
+	if c.Risk != "" {
+		p.detail(report.Clean(c.Risk))
+	}
 }
 
 func (p *Printer) edit(e Edit) string {

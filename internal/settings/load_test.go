@@ -273,3 +273,18 @@ func BenchmarkLoad(b *testing.B) {
 		})
 	}
 }
+
+func FuzzLoad(f *testing.F) {
+	f.Add(`{"permissions":{"deny":["Read({a,b}/[id])","Read(!a)"],"allow":["Edit(~/x/**)","WebFetch(domain:a.test)"]},"guard":{"rules":[{"program":"x"}]}}`)
+	f.Add(`{"sandbox":{"network":{"tlsTerminate":{"caKeyPath":"k"}},"credentials":{"envVars":[{"name":"A","mode":"mask","extract":"(a)"}]}},"tests":[{"tool":"T","input":{}}]}`)
+	place := newFixture(f, nil)
+	f.Fuzz(func(t *testing.T, text string) {
+		place.t = t
+		place.write(claudeUser, text)
+		place.write(ownProject, text)
+		policy, err := Inspect(place.Options)
+		if p, ok := errors.AsType[*verdict.Problem](err); policy == nil || err != nil && (!ok || p.Remedy == "") {
+			t.Errorf("an error without a remedy: %v", err)
+		}
+	})
+}

@@ -193,13 +193,39 @@ func makeMissing(grants []Grant, workspace string) (made []string, err error) {
 	return made, nil
 }
 
+func viewOf(here launch.Place, policy *settings.Policy) *boundary.View {
+	return boundary.Look(boundary.Request{Host: boundary.Observe(here.Options.Dirs, here.Options.Env), Policy: policy, Workspace: here.Workspace})
+}
+
+func (g Grant) use() boundary.Use {
+	if g.Key == boundary.KeyAllowWrite {
+		return boundary.Writing
+	}
+	return boundary.Reading
+}
+
+// Risks says what each grant would give away beyond the path itself, if anything.
+func Risks(here launch.Place, grants []Grant) map[Grant]string {
+	policy, err := settings.Load(here.Options)
+	if err != nil { // which Allow reports
+		return nil
+	}
+	risks, view := map[Grant]string{}, viewOf(here, policy)
+	for _, g := range grants {
+		if !g.IsHost() {
+			risks[g] = view.Access(g.Target, g.use()).Open.Risk
+		}
+	}
+	return risks
+}
+
 // inForce checks with the boundary's own logic that each grant opens what it names.
 func inForce(here launch.Place, file string, grants []Grant) error {
 	policy, err := settings.Load(here.Options)
 	if err != nil {
 		return err
 	}
-	view := boundary.Look(boundary.Request{Host: boundary.Observe(here.Options.Dirs, here.Options.Env), Policy: policy, Workspace: here.Workspace})
+	view := viewOf(here, policy)
 	for _, g := range grants {
 		refuse := func(why string, origin verdict.Origin) error {
 			return &verdict.Problem{Origin: origin, What: fmt.Sprintf("cannot allow %s: %s", g, why)}
@@ -215,12 +241,8 @@ func inForce(here launch.Place, file string, grants []Grant) error {
 			}
 			continue
 		}
-		use := boundary.Reading
-		if g.Key == boundary.KeyAllowWrite {
-			use = boundary.Writing
-		}
-		if a := view.Access(g.Target, use); !a.Allowed {
-			return refuse("it stays "+launch.Reason(a, use), a.Step.Origin)
+		if a := view.Access(g.Target, g.use()); !a.Allowed {
+			return refuse("it stays "+launch.Reason(a, g.use()), a.Step.Origin)
 		}
 	}
 	return nil
