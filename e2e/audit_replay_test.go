@@ -144,3 +144,17 @@ func TestSuggestionsKeepTheirPromise(t *testing.T) {
 		t.Error("check does not look at the file")
 	}
 }
+
+func TestSuggestionsFromPowerShell(t *testing.T) {
+	f := testbed.New(t)
+	var past pastCalls
+	past.ran(3, f.Project, "just test", "just release")
+	for _, command := range []string{"git clone https://git.acme.dev/a", "git clone https://git.acme.dev/b"} {
+		past.add(f.Project, "PowerShell", fmt.Sprintf(`{"command":%q}`, command), false)
+	}
+	f.Write("~/.claude/projects/p/s.jsonl", past.rows.String())
+	got := replayed(t, f, "--suggest").Suggestions.Settings
+	if hosts := got.Sandbox.Network.AllowedDomains; len(hosts) != 1 || hosts[0] != "git.acme.dev:443" || len(got.Permissions.Allow) != 2 {
+		t.Errorf("%+v", got)
+	}
+}

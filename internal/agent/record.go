@@ -2,7 +2,9 @@ package agent
 
 import (
 	"bytes"
+	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -42,6 +44,25 @@ type Record struct {
 	Head   []byte // the start of the file, as Claims saw it
 	Before int    // how many lines precede Data
 	More   bool   // the file goes on after Data
+}
+
+// OpensWith reports whether the first row of a history holds one of the words as
+// a JSON string. An indented file has no rows, so its first few lines count.
+func OpensWith(head []byte, words ...string) bool {
+	const fewLines = 200
+	head = bytes.TrimSpace(head)
+	first, _, _ := bytes.Cut(head, []byte("\n"))
+	head = head[:min(len(head), max(len(first), fewLines))]
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(head, []byte(`"`+word+`"`)) })
+}
+
+// Listed returns an error if the rows were gathered into one JSON list, as by
+// jq --slurp. Such a list gives its texts, but no calls.
+func (r Record) Listed() error {
+	if jsontext.Value(r.Head).Kind() == '[' {
+		return errors.New("it is one JSON list, not a row to each line, so it was searched for secrets only")
+	}
+	return nil
 }
 
 // Outcome is how a past call ended.

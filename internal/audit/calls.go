@@ -19,7 +19,6 @@ type callKey [10]byte
 
 // pastCall is a distinct call. Most are harmless, and little is kept of those.
 type pastCall struct {
-	label   string
 	outcome agent.Outcome
 	verdict []verdict.Finding
 	first   *Call // its earliest record, if it is risky
@@ -32,6 +31,7 @@ type event struct {
 	id      uint64
 	line    int
 	call    *pastCall
+	label   string
 	outcome agent.Outcome
 }
 
@@ -53,7 +53,7 @@ func keyOf(agentName string, c agent.PastCall) callKey {
 	return callKey(sum.Sum(nil))
 }
 
-func (s fileSink) Call(c agent.PastCall) {
+func (s *fileSink) Call(c agent.PastCall) {
 	if !s.passes(c.Moment) {
 		return
 	}
@@ -64,18 +64,18 @@ func (s fileSink) Call(c agent.PastCall) {
 	s.mu.Unlock()
 	fresh := &pastCall{}
 	if !known {
-		fresh.label, fresh.verdict = clipWords(labelOf(c.Tool), 160), judgePast(here, s.Policy)
+		fresh.verdict = judgePast(here, s.Policy)
 	}
 	s.mu.Lock()
 	call := cmp.Or(s.calls[key], fresh)
 	s.calls[key] = call
-	s.events[here.File] = append(s.events[here.File], event{hashID(c.ID), c.Line, call, c.Outcome})
 	if len(call.verdict) > 0 && (call.first == nil || earlier(here, call.first) < 0) {
 		kept := *here
 		kept.Input, kept.Tool.Content, kept.Tool.Old = nil, "", ""
 		call.first = &kept
 	}
 	s.mu.Unlock()
+	s.events = append(s.events, event{hashID(c.ID), c.Line, call, clipWords(labelOf(c.Tool), 160), c.Outcome})
 	if call == fresh && s.EachCall != nil {
 		call.ifRefused = s.EachCall(*here)
 	}
@@ -85,32 +85,54 @@ func earlier(a, b *Call) int {
 	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.ID, b.ID))
 }
 
-func (s fileSink) Ended(line int, callID string, outcome agent.Outcome) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.events[s.file.path] = append(s.events[s.file.path], event{id: hashID(callID), line: line, outcome: outcome})
+func (s *fileSink) Ended(line int, callID string, outcome agent.Outcome) {
+	s.events = append(s.events, event{id: hashID(callID), line: line, outcome: outcome})
 }
 
-func (s fileSink) Spilled(callID, name string) {
+func (s *fileSink) Spilled(callID, name string) {
+	s.cited[hashID(callID)] = true
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.spilled[name] = spill{s.file.path, callID}
 }
 
-// settle gives each call the furthest that any of its records got.
-func (s *scanner) settle() {
-	order := []agent.Outcome{agent.Refused, agent.Failed, agent.Ran}
-	for _, events := range s.events {
-		slices.SortStableFunc(events, func(a, b event) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.line, b.line)) })
-		var last event
-		for _, e := range events {
-			if e.call != nil {
-				last = e
-			}
-			if last.call != nil && last.id == e.id && slices.Index(order, e.outcome) > slices.Index(order, last.call.outcome) {
-				last.call.outcome = e.outcome
-			}
+// close keeps only the events that a secret's origin or another piece of the
+// file may need, so that memory does not grow with all the rest.
+func (s *fileSink) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	match(s.events)
+	for rest := s.events; len(rest) > 0; {
+		id, n := rest[0].id, 1
+		for n < len(rest) && rest[n].id == id {
+			n++
 		}
+		if s.cited[id] || rest[0].call == nil || rest[n-1].outcome == "" {
+			s.kept[s.file.path] = append(s.kept[s.file.path], rest[:n]...)
+		}
+		rest = rest[n:]
+	}
+}
+
+// match sorts a file's events, and gives each call the furthest that any of its records got.
+func match(events []event) {
+	order := []agent.Outcome{agent.Refused, agent.Failed, agent.Ran}
+	slices.SortStableFunc(events, func(a, b event) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.line, b.line)) })
+	var last event
+	for _, e := range events {
+		if e.call != nil {
+			last = e
+		}
+		if last.call != nil && last.id == e.id && slices.Index(order, e.outcome) > slices.Index(order, last.call.outcome) {
+			last.call.outcome = e.outcome
+		}
+	}
+}
+
+// settle ends the calls, once all has been read.
+func (s *scanner) settle() {
+	for _, events := range s.kept {
+		match(events)
 	}
 	s.result.Judged = len(s.calls)
 	for _, call := range s.calls {
@@ -128,13 +150,13 @@ func (s *scanner) origin(file, callID string) string {
 	if from, ok := s.spilled[filepath.Base(file)]; ok {
 		file, callID = from.file, from.callID
 	}
-	events, id := s.events[file], hashID(callID)
+	events, id := s.kept[file], hashID(callID)
 	at, _ := slices.BinarySearchFunc(events, id, func(e event, id uint64) int { return cmp.Compare(e.id, id) })
 	for _, e := range events[at:] {
 		if e.id != id || callID == "" {
 			break
 		} else if e.call != nil {
-			return s.result.secrets.mask(e.call.label)
+			return s.result.secrets.mask(e.label)
 		}
 	}
 	return ""

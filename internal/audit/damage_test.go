@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -124,6 +125,40 @@ func TestLikeEditsAreOneFinding(t *testing.T) {
 		repeats[f.Key] = f.Repeats
 	}
 	if alone := auditOfRows(t, first).Findings[0]; len(r.Findings) != 3 || repeats[alone.Key] != 1 || !strings.Contains(r.text(false), "ran (2 calls)") {
+		t.Errorf("%+v", r.Findings)
+	}
+}
+
+func TestReshapedHistoriesAreNotTakenForClean(t *testing.T) {
+	for _, name := range []string{"codex-direct", "copilot", "gemini"} {
+		content, err := os.ReadFile("../agent/all/testdata/readers/" + name + ".jsonl")
+		succeed(t, err)
+		audited := func(rows []string, form, separator string) *Result {
+			return auditOf(t, Options{Paths: []string{"saved"}}, map[string]string{"saved/s.jsonl": fmt.Sprintf(form, strings.Join(rows, separator))})
+		}
+		rows := strings.Split(strings.TrimSpace(string(content)), "\n")
+		want, shapes := audited(rows, "%s", "\n").Judged, map[string][]string{}
+		for _, row := range rows {
+			sorted := jsontext.Value(row)
+			succeed(t, sorted.Canonicalize())
+			shapes["sorted keys"] = append(shapes["sorted keys"], string(sorted))
+		}
+		shapes["no first line"] = rows[1:]
+		for shape, rows := range shapes {
+			if r := audited(rows, "%s", "\n"); want == 0 || r.Judged != want && len(r.Unread) == 0 {
+				t.Errorf("%s with %s: %d calls, want %d or a word on why", name, shape, r.Judged, want)
+			}
+		}
+		if r := audited(rows, "[%s]", ",\n"); len(r.Unread) == 0 {
+			t.Errorf("%s as a list: %d calls, and nothing unread", name, r.Judged)
+		}
+	}
+}
+
+func TestACallAndItsResultInTwoPieces(t *testing.T) {
+	filler := strings.Repeat(`{"type":"novel","data":"`+strings.Repeat("so on ", 170)+"\"}\n", 2*pieceSize/1000)
+	r := auditOfRows(t, callRow("a", "make env")+filler+resultRow("a", `"content":"`+buriedToken+`"`))
+	if len(r.Findings) != 1 || r.Findings[0].Origin != "make env" {
 		t.Errorf("%+v", r.Findings)
 	}
 }

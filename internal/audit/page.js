@@ -89,7 +89,7 @@ function card(f) {
       ? element("p", "", `${f.message.slice(0, -from.length)}, from `, element("code", "origin", f.origin))
       : element("p", "", f.message),
     f.call && element("pre", "", f.call),
-    note("Rotate", isSecret(f) && f.fix), note("Accepted", f.accepted), details(f));
+    note(f.severity === "low" ? "If it is real" : "Rotate", isSecret(f) && f.fix), note("Accepted", f.accepted), details(f));
 }
 
 function drawList(section, list, limit = pageSize) {
@@ -133,8 +133,10 @@ function draw() {
 
 function drawFrame() {
   const secrets = data.findings.filter(isSecret).length;
+  const doubtful = data.findings.filter((f) => isSecret(f) && f.severity === "low").length;
+  const leaks = `${count(secrets - doubtful, "secret")} to rotate${doubtful ? `, ${doubtful} to check` : ""}`;
   find("#headline").textContent = data.findings.length
-    ? `${count(secrets, "secret")} to rotate, ${count(data.findings.length - secrets, "risky action")}`
+    ? `${leaks}, ${count(data.findings.length - secrets, "risky action")}`
     : data.unread.length ? "No findings in what could be read" : data.earlier ? "Nothing new" : "No findings";
   find("#scope").textContent = `${show(data.summary)}. Written ${moment(new Date(data.written))}.`;
   find("#unread").hidden = !data.unread.length;

@@ -42,7 +42,7 @@ func (r *Replay) text() string {
 		fmt.Fprintf(&b, "calls of agents other than Claude Code, whose own prompts are not predicted: %d\n", r.OtherAgents)
 	}
 	if r.Unplaced > 0 {
-		fmt.Fprintf(&b, "calls left out, as their folder is no path on this system: %d\n", r.Unplaced)
+		fmt.Fprintf(&b, "calls left out, as their folder is no path on this system, or is on a share: %d\n", r.Unplaced)
 	}
 	if r.Suggestions != nil {
 		r.Suggestions.text(&b, r)

@@ -30,7 +30,7 @@ type scanner struct {
 	mu      sync.Mutex
 	done    int64
 	calls   map[callKey]*pastCall
-	events  map[string][]event // by file
+	kept    map[string][]event // by file
 	spilled map[string]spill   // by base name
 	damaged map[string]damage  // by file
 }
@@ -45,7 +45,7 @@ type damage struct {
 func Run(o Options) *Result {
 	s := &scanner{
 		Options: o, result: &Result{secrets: newSecrets()},
-		calls: map[callKey]*pastCall{}, events: map[string][]event{}, spilled: map[string]spill{}, damaged: map[string]damage{},
+		calls: map[callKey]*pastCall{}, kept: map[string][]event{}, spilled: map[string]spill{}, damaged: map[string]damage{},
 	}
 	r := s.result
 	files := findFiles(o, r)
@@ -143,10 +143,12 @@ func (s *scanner) read(file *historyFile, p piece) (err error) {
 		return err
 	}
 	record.Before, record.More = p.before, p.more
+	sink := &fileSink{scanner: s, file: file, cited: map[uint64]bool{}}
+	defer sink.close()
 	if file.claimed {
-		return file.source.Read(record, fileSink{s, file})
+		return file.source.Read(record, sink)
 	}
-	return agent.ReadLoose(record, fileSink{s, file}, agent.PastText{From: "a file kept with the history"})
+	return agent.ReadLoose(record, sink, agent.PastText{From: "a file kept with the history"})
 }
 
 func (s *scanner) failed(file *historyFile, err error) {
@@ -157,14 +159,16 @@ func (s *scanner) failed(file *historyFile, err error) {
 	}
 }
 
-// fileSink takes what is read from one file.
+// fileSink takes what is read from one piece of a file.
 type fileSink struct {
 	*scanner
-	file *historyFile
+	file   *historyFile
+	events []event
+	cited  map[uint64]bool // the ids of the calls that a secret may have come from
 }
 
 // passes applies the filters. What has no time of its own has its file's.
-func (s fileSink) passes(at agent.Moment) bool {
+func (s *fileSink) passes(at agent.Moment) bool {
 	when := at.Time
 	if when.IsZero() {
 		when = s.file.modified
@@ -172,15 +176,15 @@ func (s fileSink) passes(at agent.Moment) bool {
 	return s.admits(s.file.agentName(), at.Project, when)
 }
 
-func (s fileSink) Wants(raw []byte) bool { return s.result.secrets.wants(raw) }
+func (s *fileSink) Wants(raw []byte) bool { return s.result.secrets.wants(raw) }
 
-func (s fileSink) Text(text agent.PastText) {
-	if s.passes(text.Moment) {
-		s.result.secrets.scan(s.file.agentName(), s.file.path, text)
+func (s *fileSink) Text(text agent.PastText) {
+	if s.passes(text.Moment) && s.result.secrets.scan(s.file.agentName(), s.file.path, text) {
+		s.cited[hashID(text.CallID)] = true
 	}
 }
 
-func (s fileSink) Unread(line int, reason string) {
+func (s *fileSink) Unread(line int, reason string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	d := s.damaged[s.file.path]

@@ -63,8 +63,8 @@ func (s *secrets) wants(raw []byte) bool {
 	return secret.Scan(unsafe.String(unsafe.SliceData(raw), len(raw))) != nil
 }
 
-// scan looks through one decoded text.
-func (s *secrets) scan(agentName, file string, text agent.PastText) {
+// scan looks through one decoded text, and reports whether it holds a secret.
+func (s *secrets) scan(agentName, file string, text agent.PastText) bool {
 	leaks := secret.Scan(text.Text)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -87,6 +87,7 @@ func (s *secrets) scan(agentName, file string, text agent.PastText) {
 			e.spellings[strings.Clone(text.Text[span.Start:span.End])] = true
 		}
 	}
+	return leaks != nil
 }
 
 func trueFirst(a, b bool) int {

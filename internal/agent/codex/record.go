@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"bytes"
 	"cmp"
 	"path/filepath"
 	"strings"
@@ -42,7 +41,7 @@ func recordRoots(dirs xdg.Dirs, env xdg.Env) []string {
 func claims(path string, head []byte) bool {
 	name := filepath.Base(path)
 	return strings.HasPrefix(name, "rollout-") || strings.HasSuffix(name, ".jsonl.zst") || filepath.Ext(name) == ".sqlite" ||
-		bytes.Contains(head[:min(len(head), 200)], []byte(`"session_meta"`))
+		agent.OpensWith(head, "payload") && agent.OpensWith(head, "session_meta", "turn_context", "response_item", "event_msg")
 }
 
 func readRecord(r agent.Record, sink agent.Sink) error {
@@ -51,7 +50,7 @@ func readRecord(r agent.Record, sink agent.Sink) error {
 	if filepath.Ext(r.Path) == ".sqlite" {
 		return ro.Index(r.Path)
 	}
-	return ro.Read(r, &ro.at, func(row agent.Object) {
+	err := ro.Read(r, &ro.at, func(row agent.Object) {
 		if row["session"] != nil && row["items"] != nil { // the earliest releases wrote one object
 			for _, item := range append(agent.Objects(row["session"]), agent.Objects(row["items"])...) {
 				ro.row(item)
@@ -60,4 +59,5 @@ func readRecord(r agent.Record, sink agent.Sink) error {
 		}
 		ro.row(row)
 	})
+	return cmp.Or(err, r.Listed())
 }

@@ -144,8 +144,10 @@ func isRefusal(text string) bool {
 
 // directOutcome reads only what Codex says, which comes before the command's own output.
 func directOutcome(output jsontext.Value, text string) agent.Outcome {
-	if code := agent.Arguments(output).Object("metadata")["exit_code"]; code != nil {
-		return agent.Exited(string(code))
+	if output.Kind() == '{' || strings.HasPrefix(text, "{") {
+		if code := agent.Arguments(output).Object("metadata")["exit_code"]; code != nil {
+			return agent.Exited(string(code))
+		}
 	}
 	header, _, _ := strings.Cut(text, "Output:")
 	switch {

@@ -1,7 +1,6 @@
 package copilot
 
 import (
-	"bytes"
 	"cmp"
 	"path/filepath"
 
@@ -23,7 +22,8 @@ func Source() agent.Source {
 			}
 		},
 		Claims: func(path string, head []byte) bool {
-			return filepath.Base(path) == storeName || bytes.Contains(head[:min(len(head), 200)], []byte(`"session.start"`)) ||
+			return filepath.Base(path) == storeName || agent.OpensWith(head, "session.start") ||
+				agent.OpensWith(head, "parentId") && agent.OpensWith(head, "data") ||
 				agent.Mentions(filepath.ToSlash(path), "/session-state/") && (filepath.Base(path) == "events.jsonl" || filepath.Ext(path) == ".db")
 		},
 		Read: readRecord,

@@ -30,12 +30,14 @@ func Source() agent.Source {
 			return filepath.Base(path) == markerName || strings.Contains(filepath.ToSlash(path), ".gemini/tmp/bin/")
 		},
 		Claims: func(path string, head []byte) bool {
-			return bytes.Contains(head[:min(len(head), 200)], []byte(`"projectHash"`)) ||
+			return isChat(head) ||
 				agent.Mentions(filepath.ToSlash(path), ".gemini/tmp/") && (filepath.Ext(path) == ".json" || filepath.Ext(path) == ".jsonl")
 		},
 		Read: readRecord,
 	}
 }
+
+func isChat(head []byte) bool { return agent.OpensWith(head, "projectHash") }
 
 type chat struct {
 	agent.Ledger
@@ -45,7 +47,11 @@ type chat struct {
 func readRecord(r agent.Record, sink agent.Sink) error {
 	c := chat{agent.Ledger{Sink: sink, Tool: Tool}, agent.Moment{Project: projectOf(r.Path)}}
 	defer c.Flush()
-	return c.Read(r, &c.at, c.row)
+	err := c.Read(r, &c.at, c.row)
+	if err == nil && isChat(r.Head) { // logs and checkpoints are lists by right
+		return r.Listed()
+	}
+	return err
 }
 
 // projectOf finds the project from the folders above a chat, which does not name it.
