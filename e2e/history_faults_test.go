@@ -50,7 +50,7 @@ func throughMishaps(t *testing.T, story func(t *testing.T, f *testbed.Fixture, r
 	t.Run("full disk", func(t *testing.T) {
 		f, spare := testbed.New(t), []string{"5000", "0", "4", "8", "12", "24", "48", "96"}
 		story(t, f, len(spare), func(stdin string, args ...string) bool {
-			cmd, roomy, none := onFullDisk(f, spare[0], args), spare[0] == "5000", spare[0] == "0"
+			cmd, roomy, none := withRoomFor(f, spare[0], args), spare[0] == "5000", spare[0] == "0"
 			cmd.Stdin, spare = strings.NewReader(stdin), spare[1:]
 			got := f.Do(cmd)
 			starved := strings.Contains(got.Stderr, "no space left")
@@ -62,8 +62,8 @@ func throughMishaps(t *testing.T, story func(t *testing.T, f *testbed.Fixture, r
 	})
 }
 
-// onFullDisk prepares toerail to run with its home on a tmpfs that has so many KiB free.
-func onFullDisk(f *testbed.Fixture, spare string, args []string) *exec.Cmd {
+// withRoomFor prepares toerail to run with its home on a tmpfs that has so many KiB free.
+func withRoomFor(f *testbed.Fixture, spare string, args []string) *exec.Cmd {
 	const script = `trap 'exit 99' EXIT; set -e; cd /; disk=$(mktemp -d); mount -t tmpfs -o size=12m none "$disk"; cp -a "$HOME/." "$disk"
 		head -c "$0"K /dev/zero >"$disk/spare"; ! cat /dev/zero >"$disk/fill" 2>/dev/null; rm "$disk/spare"; mount --bind "$disk" "$HOME"
 		code=0; (cd "$HOME" && exec "$@") || code=$?
