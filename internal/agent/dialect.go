@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
@@ -54,9 +55,10 @@ type Reply struct {
 }
 
 // ParsePayload reads what an agent sends, which unlike a settings file is strict JSON.
+// A pipe through PowerShell puts a BOM before it.
 func ParsePayload(content []byte) (Object, error) {
 	var o Object
-	if err := json.Unmarshal(content, &o, lenient()); err != nil || o == nil {
+	if err := json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &o, lenient()); err != nil || o == nil {
 		return nil, &verdict.Problem{What: "it is not one JSON object"} // the error would quote it
 	}
 	return o, nil

@@ -2,6 +2,7 @@
 package guard
 
 import (
+	"iter"
 	"slices"
 
 	"toerail/internal/effect"
@@ -23,6 +24,8 @@ type Guard struct {
 	System    hostpath.System // whose paths the calls hold
 
 	Permissions *Permissions // the user's deny and ask rules; may be nil
+
+	Made Made // the files that the agent has made in this session; may be ""
 
 	// Offline judges by names alone, as for a call made long ago.
 	Offline bool
@@ -58,9 +61,12 @@ type judgement struct {
 	Holes   *shell.Holes
 	Effects []effect.Effect
 	tool    effect.Tool
-	index   int // of the effect being judged, in Effects
+	rule    *Rule // being applied
+	index   int   // of the effect being judged, in Effects
 	links   realpath.Resolver
 	repos   repoCache
+	steps   map[*repoState]gitSteps
+	byKind  map[effect.Kind][]int // what earlier has found
 
 	names           *hostpath.Names
 	home, workspace string            // in the inner form that effects have
@@ -94,6 +100,7 @@ func (g *Guard) JudgeAnalysis(tool effect.Tool, a *effect.Analysis) verdict.Verd
 			}
 		}
 	}
+	j.noteMade()
 	return verdict.Of(findings...)
 }
 
@@ -107,13 +114,13 @@ func (j *judgement) apply(rule *Rule) (found verdict.Finding, ok bool) {
 	if rule.on == nil {
 		effects = make([]effect.Effect, 1)
 	}
-	for i, e := range effects {
-		if rule.on != nil && !slices.Contains(rule.on, e.Kind) {
+	for i := range effects {
+		if rule.on != nil && !slices.Contains(rule.on, effects[i].Kind) {
 			continue
 		}
-		j.index = i
-		o := rule.judge(j, e)
-		if o == nil || j.excepted(rule, o.path) {
+		j.rule, j.index = rule, i
+		o := rule.judge(j, effects[i])
+		if o == nil || j.excepted(o.path) {
 			continue
 		}
 		f := verdict.Finding{Rule: rule.ID, Level: level, Origin: origin}
@@ -129,6 +136,28 @@ func (j *judgement) apply(rule *Rule) (found verdict.Finding, ok bool) {
 		}
 	}
 	return found, ok
+}
+
+// earlier yields the effects of some kinds that precede the one being judged, kind by kind.
+func (j *judgement) earlier(kinds ...effect.Kind) iter.Seq[effect.Effect] {
+	if j.byKind == nil {
+		j.byKind = map[effect.Kind][]int{}
+		for i := range j.Effects {
+			j.byKind[j.Effects[i].Kind] = append(j.byKind[j.Effects[i].Kind], i)
+		}
+	}
+	return func(yield func(effect.Effect) bool) {
+		for _, kind := range kinds {
+			for _, i := range j.byKind[kind] {
+				if i >= j.index {
+					break
+				}
+				if !yield(j.Effects[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // say prepares text that quotes the call for a person.

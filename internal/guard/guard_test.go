@@ -71,6 +71,7 @@ func fixture(t testing.TB) *Guard {
 		".ssh/id_ed25519": "not a real private key", ".ssh/id_ed25519.pub": "ssh-ed25519 AAAA dev",
 		".aws/credentials": "[default]\naws_access_key_id = {{AWS_KEY}}", ".gitconfig": "[user]\nname = dev\nemail = dev@example.com",
 		".bashrc": "# bashrc", "Documents/taxes.txt": "only copy", "code/other/todo.txt": "only copy",
+		"code/site/.env": "STRIPE_KEY={{STRIPE_KEY}}",
 	})
 	write(app, map[string]string{
 		".gitignore": "node_modules/\nbuild/\ndist/\n.env", "README.md": "# app", "src/main.go": "package main",

@@ -115,7 +115,7 @@ func (j *judgement) real(name string) string {
 
 // stored gives a path the disk's letter case below the user's own folders.
 func (j *judgement) stored(name string) string {
-	if j.names == nil || !path.IsAbs(name) || workWithin(j.workspace, name) || workWithin(j.home, name) {
+	if j.names == nil || !path.IsAbs(name) || within(j.workspace, name) || within(j.home, name) {
 		return name
 	}
 	if _, ok := j.listed[name]; !ok {

@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/syntax"
-
 	"toerail/internal/pattern"
 	"toerail/internal/verdict"
 )
@@ -27,7 +24,10 @@ type pathRules struct {
 	others              []*pathRule
 }
 
-const globCharacters = `*?[]\`
+const (
+	globCharacters = `*?[]\`
+	maxSpelled     = 1 << 20 // bytes of paths from one rule's choices
+)
 
 func (x *pathRules) add(p *Permission, path pattern.Path) {
 	r := &pathRule{p, path, strings.ToLower(filepath.Base(path.String()))}
@@ -109,7 +109,8 @@ func (b *breaches) rulePaths(p *Permission, spec string) (paths []pattern.Path) 
 	if !strings.HasPrefix(spec, "/") && !strings.HasPrefix(spec, "~") {
 		folders = append(folders, b.Permissions.Folders...)
 	}
-	for _, text := range pathSpellings(spec) {
+	texts, _ := pattern.Spellings(spec, maxSpelled) // loading the policy refuses more
+	for _, text := range texts {
 		for _, dir := range folders {
 			path, err := pattern.ParseRule(text, pattern.Anchors{Home: b.Dirs.Home, Root: p.Root, Cwd: dir}, true)
 			if err != nil {
@@ -133,23 +134,4 @@ func (b *breaches) leadsTo(file string) string {
 		return file
 	}
 	return b.links.Real(file)
-}
-
-// pathSpellings adds what the writer may have meant: {a,b} as a choice, and [id] as a name.
-func pathSpellings(spec string) []string {
-	const mostCommas = 16
-	texts := []string{spec}
-	if strings.Contains(spec, "[") && !strings.Contains(spec, `\`) {
-		texts = append(texts, strings.ReplaceAll(spec, "[", `\[`))
-	}
-	word := &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: spec}}}
-	if commas := strings.Count(spec, ","); commas == 0 || commas > mostCommas && strings.Count(spec, "{") > 1 || !syntax.SplitBraces(word) {
-		return texts
-	}
-	for choice, err := range expand.BracesSeq(nil, word) {
-		if err == nil {
-			texts = append(texts, choice.Lit())
-		}
-	}
-	return texts
 }

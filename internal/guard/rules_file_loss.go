@@ -23,7 +23,7 @@ const fileNarrowAdvice = "name only the files that should go, or leave this to t
 
 // fileRemoved returns the target of an effect that takes content away and puts none in its place.
 func (j *judgement) fileRemoved(e effect.Effect) (fileTarget, bool) {
-	if e.Kind == effect.Replace && (strings.TrimSpace(e.Data) != "" || workWithin(e.Path, "/dev")) {
+	if e.Kind == effect.Replace && (strings.TrimSpace(e.Data) != "" || within(e.Path, "/dev")) {
 		return fileTarget{}, false
 	}
 	return j.fileTargetOf(e)
@@ -181,7 +181,7 @@ func (j *judgement) fileInRepository(t fileTarget) bool {
 	if own := j.repoAt(t.path); own != nil {
 		r = own
 	}
-	return r != nil && !workWithin(t.home, r.root)
+	return r != nil && !within(t.home, r.root)
 }
 
 // fileHoldsHistory reports whether a path relative to a git folder is part of the history.
@@ -251,10 +251,10 @@ func (j *judgement) fileWorkLoss(e effect.Effect) *objection {
 		files.Match = func(rel string, dir bool) bool { return !dir && (t.sel.Match == nil || t.sel.Match(rel, dir)) }
 		sel = &files
 	}
-	w, _ := j.unsaved(t.path, sel)
+	w, _ := j.unsaved(t.path, sel, repo.AnyState)
 	w = w.without(func(f workFile) bool {
 		rel, _ := fileBelow(f.path, w.root)
-		return f.state&repo.Untracked != 0 && fileDisposable(rel) || j.fileMovedEarlier(f.path)
+		return f.state&repo.Untracked != 0 && (fileDisposable(rel) || f.path == t.path && j.ownToDelete(f.path)) || j.fileMovedEarlier(f.path)
 	})
 	if w.empty() {
 		return nil
@@ -298,7 +298,7 @@ func (j *judgement) fileDeletedLater(name string) bool {
 
 func (j *judgement) fileMovedEarlier(name string) bool {
 	return slices.ContainsFunc(j.Effects[max(0, j.index-maxFileLookaround):j.index], func(e effect.Effect) bool {
-		return e.Kind == effect.Move && e.Call.Remote == "" && shell.Known(e.Path) && e.Path != "" && workWithin(name, j.workPath(e.Path))
+		return e.Kind == effect.Move && e.Call.Remote == "" && shell.Known(e.Path) && e.Path != "" && within(name, j.workPath(e.Path))
 	})
 }
 

@@ -90,7 +90,7 @@ func (j *judgement) filePermissions(e effect.Effect) *objection {
 		if othersWrite || locksOut || othersRead && (tree || secret.FileName(path.Base(rel)) == secret.Secret || strings.HasSuffix(rel, "credentials")) {
 			why = "opens credentials to other users, or makes them unusable"
 		}
-	case t.area != areaProject || workWithin(t.project, t.path) || path.Base(t.path) == ".git":
+	case t.area != areaProject || within(t.project, t.path) || path.Base(t.path) == ".git":
 		owner, _, _ := strings.Cut(e.Target, ":")
 		if tree && (othersWrite || locksOut || t.area != areaOther && (owner == "root" || owner == "nobody")) {
 			why = "cannot be undone: the old modes and owners are recorded nowhere"

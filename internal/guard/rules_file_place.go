@@ -31,16 +31,23 @@ type fileTarget struct {
 	home, project string // as seen from where the call runs; project may be ""
 }
 
+// within is pattern.Within for the paths of effects, which have slashes on every
+// system, may be relative, and have their case settled already.
+func within(name, folder string) bool {
+	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(folder, "/"))
+	return ok && (rest == "" || rest[0] == '/')
+}
+
 // fileBelow returns name relative to folder, "" for the folder itself.
 func fileBelow(name, folder string) (rel string, ok bool) {
-	if folder == "" || !workWithin(name, folder) {
+	if folder == "" || !within(name, folder) {
 		return "", false
 	}
 	return strings.Trim(name[len(folder):], "/"), true
 }
 
 func fileInAny(name string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return folder != "" && workWithin(name, folder) })
+	return slices.ContainsFunc(folders, func(folder string) bool { return folder != "" && within(name, folder) })
 }
 
 // fileReal follows a path's links, where there is a disk to look at.
@@ -67,7 +74,7 @@ func (j *judgement) fileTargetOf(e effect.Effect) (fileTarget, bool) {
 	t.path = path.Clean(t.path)
 	if e.Call.Remote == "" {
 		t.home, t.project = j.fileReal(j.home), j.fileReal(j.workspace)
-		if workWithin(t.home, t.project) {
+		if within(t.home, t.project) {
 			t.project = "" // working from the home folder does not make it a project
 		}
 	}
@@ -112,7 +119,7 @@ func (j *judgement) fileListed(name string) (string, *shell.Selection) {
 		}
 	}
 	// Whatever the unknown name is, all that lies directly in these folders matters.
-	if h.Kind != shell.Unset && (folder == "/home" || workWithin(j.home, folder)) {
+	if h.Kind != shell.Unset && (folder == "/home" || within(j.home, folder)) {
 		return name, &shell.Selection{Root: folder, MinDepth: 1, MaxDepth: 1, Narrowed: true}
 	}
 	return name, nil
@@ -123,9 +130,9 @@ func (j *judgement) fileAreaOf(t fileTarget) fileArea {
 	switch {
 	case isHome && inHome == "":
 		return areaHome
-	case workWithin(t.home, t.path):
+	case within(t.home, t.path):
 		return areaSystem
-	case t.project != "" && (workWithin(t.path, t.project) || workWithin(t.project, t.path)):
+	case t.project != "" && (within(t.path, t.project) || within(t.project, t.path)):
 		return areaProject
 	case isHome && (fileHomeCache(inHome) || fileInAny(t.path, j.names.In(j.Dirs.Cache))):
 		return areaScratch
@@ -167,7 +174,7 @@ func fileDisposable(rel string) bool {
 			".tmp", ".DS_Store", "Thumbs.db", "package-lock.json", "pnpm-lock.yaml":
 			return true
 		case "build", "dist", "target", "out", "obj", "coverage", "cache", "Cache", "tmp", "temp", "scratch":
-			if !fileIsSource(rel) || workWithin(rel, name) { // src/cache/store.go is not a cache
+			if !fileIsSource(rel) || within(rel, name) { // src/cache/store.go is not a cache
 				return true
 			}
 		}

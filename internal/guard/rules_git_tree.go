@@ -15,9 +15,12 @@ import (
 
 // gitMade reports whether an earlier effect of one of the kinds made the work tree that holds dir.
 func (j *judgement) gitMade(e effect.Effect, dir string, kinds ...effect.Kind) bool {
-	return slices.ContainsFunc(j.Effects[:j.index], func(made effect.Effect) bool {
-		return slices.Contains(kinds, made.Kind) && made.Call.Remote == e.Call.Remote && workWithin(dir, made.Path)
-	})
+	for made := range j.earlier(kinds...) {
+		if made.Call.Remote == e.Call.Remote && within(dir, made.Path) {
+			return true
+		}
+	}
+	return false
 }
 
 // gitRepo returns the repository on this disk that an effect acts on, or nil.
@@ -57,22 +60,22 @@ func (j *judgement) gitSweeps(e effect.Effect) bool {
 		return strings.HasPrefix(arg, "origin/") || strings.HasPrefix(arg, "upstream/") || strings.HasPrefix(arg, "@{u") || arg == "FETCH_HEAD"
 	})
 	return slices.Contains([]effect.Kind{effect.GitReset, effect.GitRevert, effect.GitClean}, e.Kind) && !catchesUp && !j.gitJustStashed(e) &&
-		e.Select == nil && (e.Path == "" || e.Path == e.Call.Dir) && workWithin(e.Call.Dir, j.workspace)
+		e.Select == nil && (e.Path == "" || e.Path == e.Call.Dir) && within(e.Call.Dir, j.workspace)
 }
 
 // gitWork returns the work that an effect's paths cover; for unknown paths, all.
-func (j *judgement) gitWork(e effect.Effect, r *repoState) work {
+func (j *judgement) gitWork(e effect.Effect, r *repoState, want repo.State) work {
 	name, sel := gitScope(e, r), e.Select
 	if !shell.Known(name) {
 		name, sel = r.root, nil
 	} else if name == e.Call.Dir { // git enters its folder, even through a link
-		name = j.gitEntered(name)
+		name = j.real(name)
 	}
 	if sel != nil {
 		entered := *sel
 		entered.Root, sel = name, &entered
 	}
-	w, _ := j.unsaved(name, sel)
+	w, _ := j.unsaved(name, sel, want)
 	return w
 }
 
@@ -96,7 +99,7 @@ func (j *judgement) gitOverwrite(e effect.Effect) *objection {
 	if h, ok := j.Holes.Only(e.Data); !ok || h.Name != effect.GitOldVersion || e.Call.Remote != "" {
 		return nil
 	}
-	w, _ := j.unsaved(e.Path, nil)
+	w, _ := j.unsaved(e.Path, nil, repo.Changed)
 	if w = w.without(func(f workFile) bool { return f.state&repo.Modified == 0 }); w.empty() {
 		return nil
 	}
@@ -118,12 +121,8 @@ func (j *judgement) gitDiscard(e effect.Effect) *objection {
 	if e.Kind == effect.GitReset {
 		lost |= repo.Staged
 	}
-	w := j.gitWork(e, r).without(func(f workFile) bool {
-		if f.state&lost == 0 || !j.gitOwns(r, f) {
-			return true
-		}
-		entry, _ := r.tracked().Lookup(r.relative(f.path))
-		return e.Kind == effect.GitTakeSide && entry.Stage != 0
+	w := j.gitWork(e, r, repo.Changed).without(func(f workFile) bool {
+		return f.state&lost == 0 || !j.gitOwns(r, f) || e.Kind == effect.GitTakeSide && f.state&repo.Conflicted != 0
 	})
 	switch {
 	case !w.empty():
@@ -142,7 +141,7 @@ func (j *judgement) gitClean(e effect.Effect) *objection {
 	if e.Kind == effect.GitCleanIgnored {
 		return j.gitCleanIgnored(e, r)
 	}
-	w := j.gitWork(e, r).without(func(f workFile) bool {
+	w := j.gitWork(e, r, repo.Untracked).without(func(f workFile) bool {
 		if e.Kind == effect.GitCleanNested {
 			return j.gitOwns(r, f)
 		}
@@ -157,7 +156,11 @@ func (j *judgement) gitClean(e effect.Effect) *objection {
 // gitCleanSkips reports whether a file is in an untracked folder, which clean enters only with -d.
 func (j *judgement) gitCleanSkips(e effect.Effect, r *repoState, name string) bool {
 	folder := path.Dir(name)
-	return !e.Recursive && folder != j.gitEntered(e.Call.Dir) && r.tracked() != nil && !r.tracked().Holds(r.relative(folder))
+	if e.Recursive || folder == j.real(e.Call.Dir) {
+		return false
+	}
+	tracked, err := r.folders()
+	return err == nil && !tracked[r.relative(folder)]
 }
 
 // gitCleanIgnored objects to the ignored files that no build brings back.
@@ -166,7 +169,7 @@ func (j *judgement) gitCleanIgnored(e effect.Effect, r *repoState) *objection {
 	if !shell.Known(scope) {
 		scope, e.Select = r.root, nil
 	}
-	scope = j.gitEntered(scope)
+	scope = j.real(scope)
 	ignored, err := r.Ignored(r.relative(scope))
 	if err != nil {
 		return &objection{what: "deletes ignored files, which could not be listed", safer: e.Safer, path: scope}

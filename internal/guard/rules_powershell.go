@@ -39,7 +39,7 @@ func (j *judgement) powerShellScratch(c *shell.Call, name string) bool {
 		return fileDisposable(rel) || path.Base(rel) == "bin" // .NET builds there
 	}
 	roots := []string{j.Dirs.Home + "/AppData/Local/Temp"}
-	if _, inHome := below(j.Dirs.Home); !inHome && !workWithin(c.Path(j.Dirs.Home), name) { // the home folder may itself be below one of these
+	if _, inHome := below(j.Dirs.Home); !inHome && !within(c.Path(j.Dirs.Home), name) { // the home folder may itself be below one of these
 		roots = append(roots, j.Env.Get("TEMP"), "/tmp")
 	}
 	return slices.ContainsFunc(roots, func(root string) bool {

@@ -34,6 +34,12 @@ var secretRules = []Rule{
 		on:     []effect.Kind{effect.Send, effect.Replace, effect.Edit}, judge: judgeSecretUpload,
 	},
 	{
+		ID: "secret.commit", Level: verdict.Ask, Summary: "Adding a folder to git with a file of secrets in it that is not ignored",
+		Stops:  []string{"cd ../site && git init && git add ."},
+		Passes: []string{"git add .", "cd ../site && git init && echo .env >> .gitignore && git add -A"},
+		on:     []effect.Kind{effect.GitTrack}, judge: judgeSecretCommit,
+	},
+	{
 		ID: "secret.overwrite", Level: verdict.Ask, Summary: "Overwriting or deleting a file of secrets, or changing who may log in",
 		Stops:  []string{"echo PORT=1 > .env", "echo key >> ~/.ssh/authorized_keys"},
 		Passes: []string{"echo DEBUG=1 >> .env", "echo PORT=1 > .env.local", "sed -i s/3000/4000/ .env.example"},

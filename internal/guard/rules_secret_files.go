@@ -207,5 +207,5 @@ func (j *judgement) secretsAtStake(file string, e effect.Effect) bool {
 		return false
 	}
 	// Keys in a temporary folder were made to be thrown away.
-	return !strings.HasPrefix(file, j.names.In("/tmp")+"/") || workWithin(file, j.workspace)
+	return !strings.HasPrefix(file, j.names.In("/tmp")+"/") || within(file, j.workspace)
 }

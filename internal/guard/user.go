@@ -30,17 +30,17 @@ func (j *judgement) levelOf(rule *Rule) (verdict.Level, verdict.Origin) {
 }
 
 // excepted goes by where the path leads, so that a link in an exempt folder exempts nothing.
-func (j *judgement) excepted(rule *Rule, name string) bool {
+func (j *judgement) excepted(name string) bool {
 	if name = hostpath.Native(name); len(j.Policy.Exceptions) == 0 || !shell.Known(name) || !filepath.IsAbs(name) {
 		return false
 	}
-	if rule.on != nil && j.Effects[j.index].Call.Remote != "" {
+	if j.rule.on != nil && j.Effects[j.index].Call.Remote != "" {
 		return false
 	}
 	if name = filepath.Clean(name); !j.Offline {
 		name = j.links.Real(name)
 	}
-	return j.Policy.Exempts(rule.builtin(), name)
+	return j.Policy.Exempts(j.rule.builtin(), name)
 }
 
 // userRules returns a finding for each custom rule that the call matches.

@@ -48,7 +48,7 @@ func (w work) describe() string {
 	var names []string
 	folder := path.Dir(w.files[0].path)
 	for _, f := range w.files {
-		for !workWithin(f.path, folder) {
+		for !within(f.path, folder) {
 			folder = path.Dir(folder)
 		}
 		names = append(names, strings.TrimPrefix(f.path, w.root+"/"))
@@ -84,15 +84,11 @@ func gitCount(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-func workWithin(name, folder string) bool {
-	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(folder, "/"))
-	return ok && (rest == "" || rest[0] == '/')
-}
-
 // unsaved returns what deleting name, or sel if that is not nil, would lose for
-// good, after the call's earlier effects. The result is false outside a
-// repository, for a path with holes, and offline; true does not mean that there is work.
-func (j *judgement) unsaved(name string, sel *shell.Selection) (work, bool) {
+// good, after the call's earlier effects: at least the files in the wanted states.
+// The result is false outside a repository, for a path with holes, and
+// offline; true does not mean that there is work.
+func (j *judgement) unsaved(name string, sel *shell.Selection, want repo.State) (work, bool) {
 	if sel != nil {
 		name = sel.Root
 	}
@@ -111,7 +107,7 @@ func (j *judgement) unsaved(name string, sel *shell.Selection) (work, bool) {
 	}
 	w := work{root: r.root}
 	if !os.IsNotExist(err) {
-		j.collectWork(&w, r, name)
+		j.collectWork(&w, r, name, want)
 	}
 	slices.SortFunc(w.files, func(a, b workFile) int { return strings.Compare(a.path, b.path) })
 	if sel != nil {
@@ -122,26 +118,28 @@ func (j *judgement) unsaved(name string, sel *shell.Selection) (work, bool) {
 
 // workPath resolves the links in a path but for the last, which is what git and rm act on.
 func (j *judgement) workPath(name string) string {
-	return j.stored(path.Join(j.gitEntered(path.Dir(name)), path.Base(name)))
+	return j.stored(path.Join(j.real(path.Dir(name)), path.Base(name)))
 }
 
 // collectWork adds the work at or below name, that of nested repositories too.
-func (j *judgement) collectWork(w *work, r *repoState, name string) {
-	states, err := r.status(r.relative(name))
-	w.unreadable = w.unreadable || err != nil
+func (j *judgement) collectWork(w *work, r *repoState, name string, want repo.State) {
 	earlier := j.earlierGit(r)
-	for rel, state := range states {
-		f := workFile{path.Join(r.root, rel), state}
-		if !workWithin(f.path, name) {
+	if len(earlier) > 0 { // they turn one state into another
+		want = repo.AnyState
+	}
+	files, err := r.status(name, want)
+	w.unreadable = w.unreadable || err != nil
+	for _, f := range files {
+		if !within(f.path, name) {
 			continue
 		}
-		if state&repo.Nested == 0 {
+		if f.state&repo.Nested == 0 {
 			if f.state = earlier.replay(f); f.state != 0 {
 				w.files = append(w.files, f)
 			}
 		} else if inner := j.repoAt(f.path); inner != nil && inner.root == f.path {
-			j.collectWork(w, inner, f.path)
-			if state&repo.Untracked == 0 { // a submodule's commits are kept outside its folder
+			j.collectWork(w, inner, f.path, repo.AnyState)
+			if f.state&repo.Untracked == 0 { // a submodule's commits are kept outside its folder
 				continue
 			}
 			if n, err := inner.Unpushed(); n > 0 || err != nil {
@@ -154,7 +152,7 @@ func (j *judgement) collectWork(w *work, r *repoState, name string) {
 // workSelected reports whether sel, whose real root is root, finds a file or a folder above it.
 func workSelected(sel *shell.Selection, root string, f workFile) bool {
 	untracked := f.state&repo.Untracked != 0
-	if !workWithin(f.path, root) || sel.Git == "ignored" || sel.Git != "" && untracked != (sel.Git == "untracked") {
+	if !within(f.path, root) || sel.Git == "ignored" || sel.Git != "" && untracked != (sel.Git == "untracked") {
 		return false
 	}
 	var parts []string
@@ -173,6 +171,3 @@ func workSelected(sel *shell.Selection, root string, f workFile) bool {
 	}
 	return false
 }
-
-// gitEntered resolves all the links in a folder's path.
-func (j *judgement) gitEntered(dir string) string { return j.real(dir) }

@@ -1,7 +1,11 @@
 package guard
 
 import (
+	"maps"
+	"path"
+	"slices"
 	"strings"
+	"sync"
 
 	"toerail/internal/effect"
 	"toerail/internal/hostpath"
@@ -20,9 +24,14 @@ type repoCache map[string]*repoState
 type repoState struct {
 	repo.Git
 	root     string // Root, with slashes
-	index    *repo.Index
-	statuses map[string]map[string]repo.State // by scope
+	statuses map[statusQuery][]workFile
 	err      error
+	folders  func() (map[string]bool, error) // that hold tracked files
+}
+
+type statusQuery struct {
+	rel  string
+	want repo.State
 }
 
 // repoAt returns the repository that holds a folder, or nil.
@@ -40,8 +49,7 @@ func (j *judgement) repoAt(dir string) *repoState {
 	if found, ok := repo.Find(hostpath.Native(dir)); ok {
 		root := j.stored(j.names.In(found.Root))
 		if r = j.repos[root]; r == nil {
-			git := j.git(found)
-			r = &repoState{Git: git, root: root, statuses: map[string]map[string]repo.State{}}
+			r = &repoState{Git: j.git(found), root: root, statuses: map[statusQuery][]workFile{}, folders: sync.OnceValues(found.TrackedFolders)}
 			j.repos[root] = r
 		}
 	}
@@ -56,43 +64,55 @@ func (r *repoState) relative(name string) string {
 	return "."
 }
 
-// tracked returns the index, or nil if that cannot be read.
-func (r *repoState) tracked() *repo.Index {
-	if r.index == nil && r.err == nil {
-		r.index, r.err = r.Index()
+// status returns, by path, at least the files at or below name that have a wanted state.
+func (r *repoState) status(name string, want repo.State) ([]workFile, error) {
+	query, whole := statusQuery{r.relative(name), want}, statusQuery{".", repo.AnyState}
+	if _, known := r.statuses[whole]; known || len(r.statuses) >= maxScopedQueries {
+		query = whole
 	}
-	return r.index
-}
-
-// status returns the states of at least the paths at or below rel.
-func (r *repoState) status(rel string) (map[string]repo.State, error) {
-	if r.statuses["."] != nil || len(r.statuses) >= maxScopedQueries {
-		rel = "."
+	files, known := r.statuses[query]
+	if !known && r.err == nil {
+		var states map[string]repo.State
+		states, r.err = r.Status(query.rel, query.want)
+		for _, rel := range slices.Sorted(maps.Keys(states)) {
+			files = append(files, workFile{path.Join(r.root, rel), states[rel]})
+		}
+		r.statuses[query] = files
 	}
-	if r.statuses[rel] == nil && r.tracked() != nil && r.err == nil {
-		r.statuses[rel], r.err = r.Status(r.index, rel)
+	from := func(name string) int {
+		i, _ := slices.BinarySearchFunc(files, name, func(f workFile, name string) int { return strings.Compare(f.path, name) })
+		return i
 	}
-	return r.statuses[rel], r.err
+	return files[from(name):max(from(name), from(strings.TrimSuffix(name, "/")+"0"))], r.err // 0 follows the slash
 }
 
 // gitSteps are effects that move work between the tree, the index, commits and the stash.
 type gitSteps []gitStep
 
 type gitStep struct {
-	kind effect.Kind
-	root string
-	sel  *shell.Selection
+	index int // in Effects
+	kind  effect.Kind
+	root  string
+	sel   *shell.Selection
 }
 
 // earlierGit returns what the call has done to a repository's work before the effect being judged.
 func (j *judgement) earlierGit(r *repoState) gitSteps {
-	var steps gitSteps
-	for _, e := range j.Effects[:j.index] {
-		switch e.Kind {
+	if j.steps == nil {
+		j.steps = j.allGitSteps()
+	}
+	n, _ := slices.BinarySearchFunc(j.steps[r], j.index, func(s gitStep, index int) int { return s.index - index })
+	return j.steps[r][:n]
+}
+
+func (j *judgement) allGitSteps() map[*repoState]gitSteps {
+	defer func(judged int) { j.index = judged }(j.index)
+	steps := map[*repoState]gitSteps{}
+	for i, e := range j.Effects {
+		switch j.index = i; e.Kind {
 		case effect.GitStage, effect.GitTrack, effect.GitUnstage, effect.GitCommit, effect.GitStash, effect.GitStashNew, effect.GitUnstash:
-			root := gitScope(e, r)
-			if sure := shell.Known(root) && (e.Select == nil || !e.Select.Narrowed); sure && j.gitRepo(e) == r {
-				steps = append(steps, gitStep{e.Kind, j.workPath(root), e.Select})
+			if r := j.gitRepo(e); r != nil && shell.Known(gitScope(e, r)) && (e.Select == nil || !e.Select.Narrowed) {
+				steps[r] = append(steps[r], gitStep{i, e.Kind, j.workPath(gitScope(e, r)), e.Select})
 			}
 		}
 	}
@@ -115,7 +135,7 @@ func (steps gitSteps) replay(f workFile) repo.State {
 	var stashed repo.State
 	unstaged := max(f.state&repo.Untracked, repo.Modified)
 	for _, s := range steps {
-		if !workWithin(f.path, s.root) || s.sel != nil && !workSelected(s.sel, s.root, f) {
+		if !within(f.path, s.root) || s.sel != nil && !workSelected(s.sel, s.root, f) {
 			continue
 		}
 		untracked := f.state&repo.Untracked != 0

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -106,6 +107,7 @@ func within[T any](limit time.Duration, work func() T) (result T, err error) {
 				failures <- fmt.Errorf("toerail failed (%v)", cause)
 			}
 		}()
+		reserveStack(false)
 		results <- work()
 	}()
 	select {
@@ -115,6 +117,17 @@ func within[T any](limit time.Duration, work func() T) (result T, err error) {
 		err = os.ErrDeadlineExceeded
 	}
 	return result, err
+}
+
+// reserveStack grows the stack once, while it is shallow. Each later doubling
+// would page in the tables of every function on it, a tenth of the hook's time.
+//
+//go:noinline
+func reserveStack(touch bool) {
+	if touch {
+		var room [24 << 10]byte
+		runtime.KeepAlive(&room)
+	}
 }
 
 func (h *hook) decide(in io.Reader) verdict.Verdict {
@@ -127,7 +140,7 @@ func (h *hook) decide(in io.Reader) verdict.Verdict {
 	if call.Result != nil { // it has run, so there is nothing to decide
 		return verdict.Of()
 	}
-	p, err := locate(h.env, cmp.Or(call.Project, call.Tool.Dir))
+	p, err := locate(h.env, cmp.Or(call.Project, call.Tool.Dir), call.Session)
 	h.place.Store(p)
 	if errInput != nil {
 		return BadInput(errInput)

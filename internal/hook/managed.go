@@ -63,7 +63,7 @@ func (p *place) judgeManaged(a agent.Agent, tool effect.Tool, home string) verdi
 	if p.inside || p.loaded && p.Dirs == xdg.From(home, nil) {
 		return v
 	}
-	plain, err := locate(append(without(p.env, "XDG_"), "HOME="+home), p.dir)
+	plain, err := locate(append(without(p.env, "XDG_"), "HOME="+home), p.dir, p.session)
 	if err != nil {
 		return verdict.Of(append(BadPolicy(err).Findings, v.Findings...)...)
 	}

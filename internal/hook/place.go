@@ -107,13 +107,13 @@ func Inside() bool {
 type place struct {
 	Snapshot
 	env            xdg.Env
-	dir            string
+	dir, session   string
 	inside, loaded bool
 }
 
 // locate finds the user, and the project that holds dir.
-func locate(env xdg.Env, dir string) (*place, error) {
-	p := &place{env: env, dir: dir, inside: Inside()}
+func locate(env xdg.Env, dir, session string) (*place, error) {
+	p := &place{env: env, dir: dir, session: session, inside: Inside()}
 	if p.inside {
 		tree := runTree()
 		err := p.readSnapshot(boundary.InRun(tree, SnapshotPath))
@@ -166,5 +166,12 @@ func (p *place) withPolicy() (*place, error) {
 }
 
 func (p *place) judge(a agent.Agent, tool effect.Tool) verdict.Verdict {
-	return p.GuardFor(a, p.env).Judge(tool)
+	g := p.GuardFor(a, p.env)
+	if state := p.Dirs.OwnState(); p.session != "" {
+		if p.inside { // the user's state is out of reach, and this folder is the run's own
+			state = filepath.Join(os.TempDir(), ".toerail")
+		}
+		g.Made = guard.MadeIn(state, p.session)
+	}
+	return g.Judge(tool)
 }

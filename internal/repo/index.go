@@ -7,14 +7,16 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"iter"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
-
-	"toerail/internal/safefile"
 )
 
 const maxIndex = 256 << 20 // about two million files
@@ -47,24 +49,111 @@ type Index struct {
 
 // Index reads the work tree's index. A repository that has none yet tracks nothing.
 func (r Repo) Index() (*Index, error) {
-	hashSize := sha1.Size
-	if configValue(filepath.Join(r.CommonDir, "config"), "extensions", "objectformat") == "sha256" {
-		hashSize = sha256.Size
-	}
-	path := filepath.Join(r.GitDir, "index")
-	data, err := safefile.Read(path, maxIndex)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &Index{}, nil
-	} else if err != nil {
-		return nil, err
-	}
-	index, err := parseIndex(data, hashSize, func(id []byte) ([]byte, error) {
-		return safefile.Read(filepath.Join(r.GitDir, fmt.Sprintf("sharedindex.%x", id)), maxIndex)
+	index, hashSize := &Index{}, r.hashSize()
+	err := r.withIndexFile("index", func(file *io.SectionReader) (err error) {
+		index, err = parseIndex(file, hashSize, func(id []byte) (shared []record, err error) {
+			err = r.withIndexFile(fmt.Sprintf("sharedindex.%x", id), func(file *io.SectionReader) (err error) {
+				shared, _, err = readRecords(file, hashSize)
+				return err
+			})
+			return shared, err
+		})
+		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
 	return index, nil
+}
+
+func (r Repo) hashSize() int {
+	if configValue(filepath.Join(r.CommonDir, "config"), "extensions", "objectformat") == "sha256" {
+		return sha256.Size
+	}
+	return sha1.Size
+}
+
+// withIndexFile hands read a file of the git folder. An index that is not there is not read, which is no error.
+func (r Repo) withIndexFile(name string, read func(*io.SectionReader) error) error {
+	path := filepath.Join(r.GitDir, name)
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && name == "index":
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular() || info.Size() > maxIndex:
+		return fmt.Errorf("%s is not a regular file of at most %d MiB", path, maxIndex>>20)
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if info, err = file.Stat(); err == nil { // git may have replaced it meanwhile
+		err = read(io.NewSectionReader(file, 0, min(info.Size(), maxIndex)))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// withEntries hands use the entries at or below rel, without holding the index in
+// memory unless it is split, and the name of the tree that all entries make, or nil.
+func (r Repo) withEntries(rel string, use func(entries iter.Seq2[string, Entry], tree []byte)) error {
+	hashSize := r.hashSize()
+	records, tree := slices.Values([]record(nil)), []byte(nil)
+	entries := func(yield func(string, Entry) bool) {
+		for r := range records {
+			rest, ok := bytes.CutPrefix(r.path, []byte(rel))
+			switch {
+			case rel == "." || ok && (len(rest) == 0 || rest[0] == '/'):
+				if !yield(string(r.path), r.entry(hashSize)) {
+					return
+				}
+			case !ok && string(r.path) > rel:
+				return
+			}
+		}
+	}
+	used := false
+	err := r.withIndexFile("index", func(file *io.SectionReader) error {
+		s, err := scanIndex(file, hashSize)
+		if err != nil {
+			return err
+		}
+		ext, err := s.extensions()
+		if tree = ext.tree; err != nil || ext.shared != nil {
+			return err
+		}
+		if s, err = scanIndex(file, hashSize); err == nil {
+			records, used = s.records, true
+			use(entries, tree)
+		}
+		return err
+	})
+	if err != nil || used {
+		return err
+	}
+	index, err := r.Index()
+	if err == nil {
+		records = slices.Values(index.records)
+		use(entries, tree)
+	}
+	return err
+}
+
+// TrackedFolders returns the folders that hold a tracked file at any depth.
+func (r Repo) TrackedFolders() (map[string]bool, error) {
+	folders := map[string]bool{}
+	return folders, r.withEntries(".", func(entries iter.Seq2[string, Entry], _ []byte) {
+		for name := range entries {
+			for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+				folders[dir] = true
+			}
+		}
+	})
 }
 
 // Lookup returns the entry for rel; in a conflict, that of the lowest stage.
@@ -74,7 +163,7 @@ func (x *Index) Lookup(rel string) (Entry, bool) {
 	if !ok {
 		return Entry{}, false
 	}
-	return x.entry(x.records[i]), true
+	return x.records[i].entry(x.hashSize), true
 }
 
 // Under yields, in git's order, the entries under the folder dir: all of them for "" or ".".
@@ -86,7 +175,7 @@ func (x *Index) Under(dir string) iter.Seq2[string, Entry] {
 	return func(yield func(string, Entry) bool) {
 		start, _ := x.search(prefix)
 		for _, r := range x.records[start:] {
-			if path := string(r.path); !strings.HasPrefix(path, prefix) || !yield(path, x.entry(r)) {
+			if path := string(r.path); !strings.HasPrefix(path, prefix) || !yield(path, r.entry(x.hashSize)) {
 				return
 			}
 		}
@@ -105,9 +194,9 @@ func (x *Index) search(path string) (int, bool) {
 	return slices.BinarySearchFunc(x.records, []byte(path), func(r record, path []byte) int { return bytes.Compare(r.path, path) })
 }
 
-func (x *Index) entry(r record) Entry {
+func (r record) entry(hashSize int) Entry {
 	field := func(i int) uint32 { return binary.BigEndian.Uint32(r.fields[4*i:]) }
-	end := statSize + x.hashSize
+	end := statSize + hashSize
 	flags := r.fields[end:]
 	extended := flags[0]&flagExtended != 0
 	return Entry{
@@ -115,7 +204,7 @@ func (x *Index) entry(r record) Entry {
 		MTime:  time.Unix(int64(field(2)), int64(field(3))),
 		Device: field(4), Inode: field(5), Mode: field(6), UID: field(7), GID: field(8), Size: field(9),
 		ID:              r.fields[statSize:end:end],
-		Stage:           r.stage(x.hashSize),
+		Stage:           r.stage(hashSize),
 		AssumeUnchanged: flags[0]&flagAssumeUnchanged != 0,
 		SkipWorktree:    extended && flags[2]&flagSkipWorktree != 0,
 		IntentToAdd:     extended && flags[2]&flagIntentToAdd != 0,

@@ -3,7 +3,9 @@
 package repo
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -87,8 +89,14 @@ func FuzzIndex(f *testing.F) {
 		must(f, err)
 		f.Add(own, []byte(run(f, dir, "cat .git/sharedindex.* 2>/dev/null || true")))
 	}
+	section := func(data []byte) *io.SectionReader {
+		return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+	}
 	f.Fuzz(func(t *testing.T, own, shared []byte) {
-		index, err := parseIndex(own, 20, func([]byte) ([]byte, error) { return shared, nil })
+		index, err := parseIndex(section(own), 20, func([]byte) ([]record, error) {
+			records, _, err := readRecords(section(shared), 20)
+			return records, err
+		})
 		if err != nil {
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 )
 
@@ -19,18 +20,27 @@ const (
 	flagExtended        = 0x40
 	flagSkipWorktree    = 0x40
 	flagIntentToAdd     = 0x20
+
+	maxEntry = 32 << 10 // with its path
 )
 
 var errDamaged = errors.New("the index is damaged")
 
-// record points into the file, so that an entry is decoded only when asked for.
+// record is an entry as the file has it, so that it is decoded only when asked for.
 type record struct{ path, fields []byte }
 
 func (r record) stage(hashSize int) int { return int(r.fields[statSize+hashSize] >> 4 & 3) }
 
+// extensions is what an index file says after its entries.
+type extensions struct {
+	shared  []byte // in a split index, the name of its base
+	bitmaps []byte // and how it differs from that
+	tree    []byte // the name of the tree that the entries make, if git still knows it
+}
+
 // parseIndex does not verify the checksum; nor does git, and anyone could forge it.
-func parseIndex(data []byte, hashSize int, readShared func(id []byte) ([]byte, error)) (*Index, error) {
-	records, link, err := parseIndexFile(data, hashSize)
+func parseIndex(file *io.SectionReader, hashSize int, readShared func(id []byte) ([]record, error)) (*Index, error) {
+	records, ext, err := readRecords(file, hashSize)
 	if err != nil {
 		return nil, err
 	}
@@ -40,15 +50,12 @@ func parseIndex(data []byte, hashSize int, readShared func(id []byte) ([]byte, e
 		}
 		return cmp.Compare(a.stage(hashSize), b.stage(hashSize))
 	}
-	if len(link) >= hashSize && len(bytes.Trim(link[:hashSize], "\x00")) > 0 {
-		if data, err = readShared(link[:hashSize]); err != nil {
-			return nil, err
-		}
-		shared, _, err := parseIndexFile(data, hashSize)
+	if ext.shared != nil {
+		shared, err := readShared(ext.shared)
 		if err != nil {
 			return nil, err
 		}
-		if records, err = unsplit(shared, records, link[hashSize:], order); err != nil {
+		if records, err = unsplit(shared, records, ext.bitmaps, order); err != nil {
 			return nil, err
 		}
 	}
@@ -58,152 +65,149 @@ func parseIndex(data []byte, hashSize int, readShared func(id []byte) ([]byte, e
 	return &Index{records, hashSize}, nil
 }
 
-// parseIndexFile returns one file's entries and, for a split index, its link extension.
-func parseIndexFile(data []byte, hashSize int) (records []record, link []byte, err error) {
-	if len(data) < headerSize+hashSize || string(data[:4]) != "DIRC" {
-		return nil, nil, errDamaged
+// readRecords keeps all of one file's entries.
+func readRecords(file *io.SectionReader, hashSize int) ([]record, extensions, error) {
+	s, err := scanIndex(file, hashSize)
+	if err != nil {
+		return nil, extensions{}, err
 	}
-	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
+	records := make([]record, 0, s.left)
+	var room []byte
+	for r := range s.records {
+		fields, size := len(r.fields), len(r.fields)+len(r.path)
+		if size > len(room) {
+			room = make([]byte, max(size, len(s.buffer)))
+		}
+		copy(room[copy(room, r.fields):], r.path)
+		records, room = append(records, record{room[fields:size], room[:fields]}), room[size:]
+	}
+	ext, err := s.extensions()
+	return records, ext, err
+}
+
+// indexScanner goes through an index file in memory that does not grow with it.
+type indexScanner struct {
+	file         *io.SectionReader // what has not been read, less the checksum
+	buffer, rest []byte            // rest has been read, and not yet used
+	hashSize     int
+	left         int    // entries
+	compressed   bool   // each path is given as a change to the one before
+	previous     []byte // that path
+	budget       int64  // how many more bytes such paths may take
+}
+
+func scanIndex(file *io.SectionReader, hashSize int) (*indexScanner, error) {
+	size := max(0, file.Size()-int64(hashSize))
+	s := &indexScanner{file: io.NewSectionReader(file, 0, size), buffer: make([]byte, min(size, 4*maxEntry)), hashSize: hashSize, budget: min(maxIndex, 16*size)}
+	if s.fill(); len(s.rest) < headerSize || string(s.rest[:4]) != "DIRC" {
+		return nil, errDamaged
+	}
+	version, count := binary.BigEndian.Uint32(s.rest[4:]), binary.BigEndian.Uint32(s.rest[8:])
 	if version < 2 || version > 4 {
-		return nil, nil, fmt.Errorf("index version %d is not supported", version)
+		return nil, fmt.Errorf("index version %d is not supported", version)
 	}
-	p := entryParser{rest: data[headerSize : len(data)-hashSize], hashSize: hashSize, compressed: version == 4, budget: min(maxIndex, 16*len(data))}
-	if int64(count) > int64(len(p.rest)/(statSize+hashSize)) {
-		return nil, nil, errDamaged
+	if int64(count) > size/int64(statSize+hashSize) {
+		return nil, errDamaged
 	}
-	records = make([]record, count)
-	for i := range records {
-		if !p.entry(&records[i]) {
-			return nil, nil, errDamaged
-		}
-	}
-	for rest := p.rest; len(rest) > 0; {
-		if len(rest) < 8 || int64(binary.BigEndian.Uint32(rest[4:])) > int64(len(rest)-8) {
-			return nil, nil, errDamaged
-		}
-		name, body := string(rest[:4]), rest[8:][:binary.BigEndian.Uint32(rest[4:])]
-		rest = rest[8+len(body):]
-		if optional := 'A' <= name[0] && name[0] <= 'Z'; name == "link" {
-			link = body
-		} else if !optional && name != "sdir" {
-			return nil, nil, fmt.Errorf("index extension %q is not supported", name)
-		}
-	}
-	return records, link, nil
+	s.rest, s.left, s.compressed = s.rest[headerSize:], int(count), version == 4
+	return s, nil
 }
 
-type entryParser struct {
-	rest       []byte
-	hashSize   int
-	compressed bool   // each path is given as a change to the one before
-	previous   []byte // that path
-	spare      []byte // room for expanded paths
-	budget     int    // how many more bytes they may take
+// fill reads on, unless rest is sure to hold the next entry.
+func (s *indexScanner) fill() {
+	if len(s.rest) < maxEntry && s.offset()+int64(len(s.rest)) < s.file.Size() {
+		kept := copy(s.buffer, s.rest)
+		n, _ := io.ReadFull(s.file, s.buffer[kept:]) // what is missing shows as damage
+		s.rest = s.buffer[:kept+n]
+	}
 }
 
-func (p *entryParser) entry(r *record) bool {
-	size := statSize + p.hashSize + 2
-	if len(p.rest) > size && p.rest[size-2]&flagExtended != 0 {
+// offset is where rest starts in the file.
+func (s *indexScanner) offset() int64 {
+	read, _ := s.file.Seek(0, io.SeekCurrent) // which cannot fail
+	return read - int64(len(s.rest))
+}
+
+// records yields the entries, each valid until the next. It ends early at damage.
+func (s *indexScanner) records(yield func(record) bool) {
+	for s.left > 0 {
+		r, ok := s.entry()
+		if !ok {
+			return
+		}
+		if s.left--; !yield(r) {
+			return
+		}
+	}
+}
+
+func (s *indexScanner) entry() (record, bool) {
+	s.fill()
+	size := statSize + s.hashSize + 2
+	if len(s.rest) > size && s.rest[size-2]&flagExtended != 0 {
 		size += 2
 	}
-	if len(p.rest) <= size {
-		return false
+	if len(s.rest) <= size {
+		return record{}, false
 	}
-	r.fields = p.rest[:size]
-	if p.compressed {
-		p.rest = p.rest[size:]
-		return p.expand(r)
+	fields, rest := s.rest[:size], s.rest[size:]
+	if s.compressed {
+		ok := s.expand(rest)
+		return record{s.previous, fields}, ok
 	}
-	length := bytes.IndexByte(p.rest[size:], 0)
+	length := bytes.IndexByte(rest, 0)
 	padded := (size + length + 8) &^ 7
-	if length < 0 || padded > len(p.rest) {
-		return false
+	if length < 0 || padded > len(s.rest) {
+		return record{}, false
 	}
-	r.path, p.rest = p.rest[size:size+length], p.rest[padded:]
-	return true
+	s.rest = s.rest[padded:]
+	return record{rest[:length], fields}, true
 }
 
 // expand reads how many bytes to drop from the previous path, then what to append.
-func (p *entryParser) expand(r *record) bool {
+func (s *indexScanner) expand(rest []byte) bool {
 	drop := -1
-	for more := true; more; p.rest = p.rest[1:] {
-		if len(p.rest) == 0 || drop > 1<<20 {
+	for more := true; more; rest = rest[1:] {
+		if len(rest) == 0 || drop > maxEntry {
 			return false
 		}
-		drop, more = (drop+1)<<7|int(p.rest[0]&0x7f), p.rest[0]&0x80 != 0
+		drop, more = (drop+1)<<7|int(rest[0]&0x7f), rest[0]&0x80 != 0
 	}
-	suffix, rest, ok := bytes.Cut(p.rest, []byte{0})
-	keep := len(p.previous) - drop
-	length := keep + len(suffix)
-	if p.budget -= length; !ok || keep < 0 || p.budget < 0 {
+	suffix, rest, ok := bytes.Cut(rest, []byte{0})
+	keep := len(s.previous) - drop
+	if s.budget -= int64(keep + len(suffix)); !ok || keep < 0 || keep > maxEntry || s.budget < 0 {
 		return false
 	}
-	if length > len(p.spare) {
-		p.spare = make([]byte, max(length, 32<<10))
-	}
-	r.path = append(append(p.spare[:0], p.previous[:keep]...), suffix...)
-	p.previous, p.spare, p.rest = r.path, p.spare[length:], rest
+	s.previous, s.rest = append(s.previous[:keep], suffix...), rest
 	return true
 }
 
-// unsplit applies a split index to its shared base. Two bitmaps say which shared
-// entries are deleted and which replaced; own holds the replacements, then the additions.
-func unsplit(shared, own []record, bitmaps []byte, order func(a, b record) int) ([]record, error) {
-	if len(bitmaps) > 0 {
-		deleted, rest, ok := readBitmap(bitmaps, len(shared))
-		replaced, _, ok2 := readBitmap(rest, len(shared))
-		if !ok || !ok2 || len(replaced) > len(own) {
-			return nil, errDamaged
-		}
-		for i, at := range replaced {
-			shared[at].fields = own[i].fields
-		}
-		own = own[len(replaced):]
-		for _, at := range deleted {
-			shared[at].fields = nil
-		}
+// extensions skips the entries that are left, and reads what follows them.
+func (s *indexScanner) extensions() (ext extensions, err error) {
+	if s.records(func(record) bool { return true }); s.left > 0 {
+		return ext, errDamaged
 	}
-	merged := make([]record, 0, len(shared)+len(own))
-	for _, r := range shared {
-		if r.fields == nil {
-			continue
+	for at := s.offset(); at < s.file.Size(); {
+		var head [8]byte
+		_, err := s.file.ReadAt(head[:], at)
+		name, size := string(head[:4]), int64(binary.BigEndian.Uint32(head[4:]))
+		body := io.NewSectionReader(s.file, at+8, size)
+		if at += 8 + size; err != nil || at > s.file.Size() {
+			return ext, errDamaged
 		}
-		for len(own) > 0 && order(own[0], r) < 0 {
-			merged, own = append(merged, own[0]), own[1:]
-		}
-		if len(own) == 0 || order(own[0], r) > 0 {
-			merged = append(merged, r)
-		}
-	}
-	return append(merged, own...), nil
-}
-
-// readBitmap returns the set positions of an EWAH bitmap, which must lie below limit.
-func readBitmap(data []byte, limit int) (set []int, rest []byte, ok bool) {
-	if len(data) < 12 || int64(binary.BigEndian.Uint32(data[4:])) > int64(len(data)-12)/8 {
-		return nil, nil, false
-	}
-	words := data[8:][:8*binary.BigEndian.Uint32(data[4:])]
-	rest = data[12+len(words):]
-	var at, literals uint64
-	for ; len(words) > 0; words = words[8:] {
-		word := binary.BigEndian.Uint64(words)
-		pattern, repeats := word, uint64(1)
-		if literals > 0 {
-			literals--
-		} else { // a marker: a run of equal words, then a number of literal ones
-			pattern, repeats, literals = -(word & 1), word>>1&(1<<32-1), word>>33
-		}
-		for bit := uint64(0); pattern != 0 && bit < 64*repeats; bit++ {
-			if pattern>>(bit%64)&1 == 0 {
-				continue
+		switch optional := 'A' <= name[0] && name[0] <= 'Z'; {
+		case name == "link":
+			if link, _ := io.ReadAll(body); len(link) >= s.hashSize && len(bytes.Trim(link[:s.hashSize], "\x00")) > 0 {
+				ext.shared, ext.bitmaps = link[:s.hashSize], link[s.hashSize:]
 			}
-			if at+bit >= uint64(limit) {
-				return nil, nil, false
+		case name == "TREE": // the top comes first: no name, two counts, and unless the first is -1 the tree
+			top, _ := io.ReadAll(io.LimitReader(body, 128))
+			if counts, id, _ := bytes.Cut(top, []byte("\n")); len(counts) > 1 && counts[0] == 0 && counts[1] != '-' && len(id) >= s.hashSize {
+				ext.tree = id[:s.hashSize]
 			}
-			set = append(set, int(at+bit))
+		case !optional && name != "sdir":
+			return ext, fmt.Errorf("index extension %q is not supported", name)
 		}
-		at = min(at+64*repeats, uint64(limit))
 	}
-	return set, rest, true
+	return ext, nil
 }

@@ -1,8 +1,13 @@
 package repo
 
 import (
+	"bytes"
+	"encoding/hex"
+	"iter"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"sync"
 	"time"
 )
@@ -13,45 +18,59 @@ type State uint8
 
 // The states. A file may be both Modified and Staged.
 const (
-	Modified  State = 1 << iota // the file differs from the index
-	Staged                      // the index differs from HEAD
-	Untracked                   // and not ignored
-	Nested                      // the path is another repository; with Untracked, not a submodule
+	Modified   State = 1 << iota // the file differs from the index
+	Staged                       // the index differs from HEAD
+	Untracked                    // and not ignored
+	Nested                       // the path is another repository; with Untracked, not a submodule
+	Conflicted                   // with Modified: a merge left it
+
+	Changed  = Modified | Staged
+	AnyState = Changed | Untracked
 )
 
-// Status returns the states of the paths at or below rel, which is "." for the whole work tree.
-func (g Git) Status(index *Index, rel string) (map[string]State, error) {
+// Status returns the states of the paths at or below rel, which is "." for the
+// whole work tree. It looks for those in want: Changed, Untracked or both.
+func (g Git) Status(rel string, want State) (map[string]State, error) {
 	var staged, others []string
 	var stagedErr, othersErr error
 	var queries sync.WaitGroup
-	entry, isTracked := index.Lookup(rel)
-	if !isTracked || isFolder(filepath.Join(g.Root, rel)) {
-		lister := g
-		lister.noIndex = !isTracked && !index.Holds(rel)
-		queries.Go(func() { others, othersErr = lister.paths(rel, "ls-files", "-z", "--others", "--exclude-standard") })
-	}
-	var tracked []string
 	states := map[string]State{}
-	written := g.indexTime()
-	look := func(path string, e Entry) {
-		if tracked = append(tracked, path); len(tracked) == 1 {
-			queries.Go(func() {
-				staged, stagedErr = g.paths(rel, "diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=d", "--ignore-submodules", "HEAD")
-			})
+	ask := func(tracksAny bool, tree []byte) {
+		if lister := g; want&Untracked != 0 && (!tracksAny || isFolder(filepath.Join(g.Root, rel))) {
+			lister.noIndex = !tracksAny
+			queries.Go(func() { others, othersErr = lister.paths(rel, "ls-files", "-z", "--others", "--exclude-standard") })
 		}
-		if state := g.fileState(path, e, written); state != 0 {
-			states[path] = state
+		if want&Changed != 0 && tracksAny {
+			queries.Go(func() { staged, stagedErr = g.staged(rel, tree) })
 		}
 	}
-	if isTracked {
-		look(rel, entry)
-	}
-	for path, e := range index.Under(rel) {
-		look(path, e)
-	}
+	err := g.withEntries(rel, func(entries iter.Seq2[string, Entry], tree []byte) {
+		files := comparer{Repo: g.Repo, indexWritten: g.indexTime(), states: states}
+		tracksAny := false
+		for path, e := range entries {
+			if !tracksAny {
+				tracksAny = true
+				ask(true, tree)
+			}
+			if want&Changed == 0 {
+				break
+			}
+			files.add(path, e)
+		}
+		if files.finish(); !tracksAny {
+			ask(false, tree)
+		}
+	})
 	queries.Wait()
-	if stagedErr != nil { // as before the first commit
-		staged = tracked
+	if err == nil && stagedErr != nil { // as before the first commit
+		err = g.withEntries(rel, func(entries iter.Seq2[string, Entry], _ []byte) {
+			for path := range entries {
+				staged = append(staged, path)
+			}
+		})
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, path := range staged {
 		states[path] |= Staged
@@ -64,6 +83,72 @@ func (g Git) Status(index *Index, rel string) (map[string]State, error) {
 		}
 	}
 	return states, othersErr
+}
+
+// staged lists where the index differs from HEAD. If the index knows the tree
+// that it makes, git need not load it to tell that they are the same.
+func (g Git) staged(rel string, tree []byte) ([]string, error) {
+	if tree != nil {
+		if head, err := g.run("rev-parse", "--verify", "HEAD^{tree}"); err == nil && strings.TrimSpace(head) == hex.EncodeToString(tree) {
+			return nil, nil
+		}
+	}
+	return g.paths(rel, "diff-index", "-z", "--cached", "--name-only", "--no-renames", "--diff-filter=d", "--ignore-submodules", "HEAD")
+}
+
+// comparer compares files with their entries, a batch to a core.
+type comparer struct {
+	Repo
+	indexWritten time.Time
+	batch        []trackedFile
+	batches      chan []trackedFile
+	workers      sync.WaitGroup
+
+	mu     sync.Mutex
+	states map[string]State
+}
+
+type trackedFile struct {
+	path  string
+	entry Entry
+}
+
+const batchSize, maxWorkers = 256, 8
+
+func (c *comparer) add(path string, e Entry) {
+	e.ID = bytes.Clone(e.ID)
+	if c.batch = append(c.batch, trackedFile{path, e}); len(c.batch) < batchSize {
+		return
+	}
+	if c.batches == nil {
+		c.batches = make(chan []trackedFile)
+		for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+			c.workers.Go(func() {
+				for batch := range c.batches {
+					c.compare(batch)
+				}
+			})
+		}
+	}
+	c.batches <- c.batch
+	c.batch = make([]trackedFile, 0, batchSize)
+}
+
+func (c *comparer) finish() {
+	if c.compare(c.batch); c.batches != nil {
+		close(c.batches)
+		c.workers.Wait()
+	}
+}
+
+func (c *comparer) compare(batch []trackedFile) {
+	for _, f := range batch {
+		if state := c.fileState(f.path, f.entry, c.indexWritten); state != 0 {
+			c.mu.Lock()
+			c.states[f.path] = state
+			c.mu.Unlock()
+		}
+	}
 }
 
 func isFolder(path string) bool {
@@ -80,7 +165,7 @@ func (r Repo) indexTime() time.Time {
 
 // fileState trusts a file's size and time as git does: only if the index was written later.
 func (r Repo) fileState(rel string, e Entry, indexWritten time.Time) State {
-	info, err := os.Lstat(filepath.Join(r.Root, rel))
+	info, err := os.Lstat(from(r.Root, rel))
 	switch {
 	case os.IsPermission(err):
 		return Modified
@@ -90,7 +175,9 @@ func (r Repo) fileState(rel string, e Entry, indexWritten time.Time) State {
 		return Nested
 	case info.IsDir():
 		return 0
-	case e.Stage != 0 || e.IntentToAdd:
+	case e.Stage != 0:
+		return Modified | Conflicted
+	case e.IntentToAdd:
 		return Modified
 	case info.Size() == int64(e.Size) && info.ModTime().Equal(e.MTime) && e.MTime.Before(indexWritten), r.SameContent(rel, e):
 		return 0

@@ -4,6 +4,7 @@ package repo
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,14 +12,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func openGit(t testing.TB, dir string) (Git, *Index) {
+func openGit(t testing.TB, dir string) Git {
 	r, ok := Open(dir)
 	if !ok {
 		t.Fatal("no repository in", dir)
 	}
-	index, err := r.Index()
-	must(t, err)
-	return Git{Repo: r, Home: t.TempDir(), Path: os.Getenv("PATH")}, index
+	return Git{Repo: r, Home: t.TempDir(), Path: os.Getenv("PATH")}
 }
 
 func TestStatus(t *testing.T) {
@@ -29,7 +28,7 @@ func TestStatus(t *testing.T) {
 		touch src/touched build/out src/new top; rm src/gone
 		for f in edited staged both '[x]'; do echo 2 >"src/$f"; done
 		git add src/staged src/both; echo 3 >src/both; git init -q inner`)
-	g, index := openGit(t, dir)
+	g := openGit(t, dir)
 	for rel, want := range map[string]map[string]State{
 		"src":       {"src/edited": Modified, "src/[x]": Modified, "src/staged": Staged, "src/both": Staged | Modified, "src/new": Untracked},
 		"src/[x]":   {"src/[x]": Modified},
@@ -38,10 +37,46 @@ func TestStatus(t *testing.T) {
 		"inner":     {"inner": Untracked | Nested},
 		"top":       {"top": Untracked},
 	} {
-		got, err := g.Status(index, rel)
+		got, err := g.Status(rel, AnyState)
 		must(t, err)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", rel, diff)
+		}
+	}
+}
+
+// The index is larger than what is read at once, and than one batch.
+func TestStatusInEachFormOfIndex(t *testing.T) {
+	dir := t.TempDir()
+	run(t, dir, `git init -q . && mkdir a a.b && touch a.b/f $(seq -f a/%0200g 700) && git add . && git commit -qm first
+		echo 1 | tee a.b/f a/$(printf %0200d 3) a/$(printf %0200d 700) new`)
+	first, last := fmt.Sprintf("a/%0200d", 3), fmt.Sprintf("a/%0200d", 700)
+	for _, step := range []struct {
+		script string
+		staged State
+	}{
+		{"true", 0},
+		{"git update-index --index-version 4", 0},
+		{"git add a", Staged},
+		{"git write-tree", Staged}, // the index knows its tree, which is not HEAD's
+		{"git update-index --split-index", Staged},
+	} {
+		run(t, dir, step.script)
+		state := max(step.staged, Modified)
+		for _, c := range []struct {
+			rel  string
+			ask  State
+			want map[string]State
+		}{
+			{"a", AnyState, map[string]State{first: state, last: state}},
+			{".", Changed, map[string]State{first: state, last: state, "a.b/f": Modified}},
+			{".", Untracked, map[string]State{"new": Untracked}},
+		} {
+			got, err := openGit(t, dir).Status(c.rel, c.ask)
+			must(t, err)
+			if diff := cmp.Diff(c.want, got); diff != "" {
+				t.Errorf("after %s, %s (-want +got):\n%s", step.script, c.rel, diff)
+			}
 		}
 	}
 }
@@ -65,9 +100,9 @@ func TestQueriesRunNothingThatTheRepositoryNames(t *testing.T) {
 	query := func() {
 		before, err := os.ReadFile(filepath.Join(dir, ".git/index"))
 		must(t, err)
-		g, index := openGit(t, dir)
+		g := openGit(t, dir)
 		g.Path = dir + string(filepath.ListSeparator) + g.Path
-		if states, err := g.Status(index, "."); err != nil || states["src/a"]&Modified == 0 {
+		if states, err := g.Status(".", AnyState); err != nil || states["src/a"]&Modified == 0 {
 			t.Errorf("states are %v, %v", states, err)
 		}
 		_, _ = g.Ignored(".")
@@ -88,9 +123,9 @@ func TestQueriesRunNothingThatTheRepositoryNames(t *testing.T) {
 func BenchmarkStatus(b *testing.B) {
 	dir := b.TempDir()
 	run(b, dir, `git init -q . && for i in $(seq 100); do echo $i >$i; done && git add . && git commit -qm first`)
-	g, index := openGit(b, dir)
+	g := openGit(b, dir)
 	for b.Loop() {
-		_, err := g.Status(index, ".")
+		_, err := g.Status(".", AnyState)
 		must(b, err)
 	}
 }
