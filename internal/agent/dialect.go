@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -56,9 +57,19 @@ type Reply struct {
 
 // ParsePayload reads what an agent sends, which unlike a settings file is strict JSON.
 // A pipe through PowerShell puts a BOM before it.
+// The members share content's memory, as one may be many megabytes.
 func ParsePayload(content []byte) (Object, error) {
-	var o Object
-	if err := json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &o, lenient()); err != nil || o == nil {
+	d := jsontext.NewDecoder(bytes.NewBuffer(bytes.TrimPrefix(content, []byte("\ufeff"))), lenient())
+	o := Object{}
+	open, err := d.ReadToken()
+	for err == nil && open.Kind() == '{' && d.PeekKind() == '"' {
+		var name jsontext.Token
+		if name, err = d.ReadToken(); err == nil {
+			key := name.String()
+			o[key], err = d.ReadValue()
+		}
+	}
+	if end, _ := d.ReadToken(); err != nil || end.Kind() != '}' || len(bytes.Trim(d.UnreadBuffer(), " \t\r\n")) > 0 {
 		return nil, &verdict.Problem{What: "it is not one JSON object"} // the error would quote it
 	}
 	return o, nil
@@ -146,8 +157,9 @@ func Arguments(input jsontext.Value) Object {
 
 func (o Object) first(keys []string) string {
 	for _, key := range keys {
-		if text := o.Text(key); text != "" {
-			return text
+		if value := o[key]; value.Kind() == '"' && len(value) > len(`""`) {
+			text, _ := jsontext.AppendUnquote(nil, value)           // which mends invalid UTF-8
+			return unsafe.String(unsafe.SliceData(text), len(text)) //nolint:gosec // nothing else has these bytes
 		}
 	}
 	return ""

@@ -16,7 +16,8 @@ func hookCommand() *cobra.Command {
 	for _, a := range all.Agents() {
 		names = append(names, a.Name)
 	}
-	return &cobra.Command{
+	var managed, plugin bool
+	cmd := &cobra.Command{
 		Use:   "hook " + strings.Join(names, "|"),
 		Short: "Judge one tool call for an agent",
 		Long: "Agents run this before each tool call, with the call on standard input.\n" +
@@ -26,7 +27,17 @@ func hookCommand() *cobra.Command {
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(_ *cobra.Command, args []string) error {
 			a, _ := all.ByName(args[0])
-			return &exit{code: hook.Main(a)}
+			main := hook.Main
+			if managed {
+				main = hook.Variant(hook.ManagedFlag)
+			} else if plugin {
+				main = hook.Variant(hook.PluginFlag)
+			}
+			return &exit{code: main(a)}
 		},
 	}
+	cmd.Flags().BoolVar(&managed, hook.ManagedFlag[2:], false, "as an administrator deploys it: users and repositories can only make it stricter")
+	cmd.Flags().BoolVar(&plugin, hook.PluginFlag[2:], false, "as Claude Code's plugin runs it: an installed hook that gets the same call answers instead")
+	cmd.MarkFlagsMutuallyExclusive(hook.ManagedFlag[2:], hook.PluginFlag[2:])
+	return cmd
 }

@@ -18,6 +18,16 @@ func save(t *testing.T, g *Guard, name, content string) {
 	}
 }
 
+// prepare runs a harmless script in the project.
+func prepare(t *testing.T, g *Guard, script string) {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Env = g.Workspace, g.Env
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v: %s", script, err, out)
+	}
+}
+
 func wantStops(t *testing.T, g *Guard, rule string, want map[string]bool) {
 	t.Helper()
 	for command, stops := range want {
@@ -69,9 +79,8 @@ func TestAddingAFolderWithASecret(t *testing.T) {
 	save(t, g, "../site/.gitignore", "# local\r\n\r\n.env\r\n")
 	wantStops(t, g, rule, map[string]bool{"cd ../site; git init; git add -A": false})
 
-	track := exec.Command("git", "add", "src/.env.local")
-	if track.Dir, track.Env = g.Workspace, g.Env; track.Run() != nil {
-		t.Fatal("git add failed")
-	}
+	prepare(t, g, `id=$(git hash-object -w /dev/null); seq -f "100644 $id	large/%0200g" 5000 | git update-index --index-info`)
+	wantStops(t, g, rule, map[string]bool{"git add .": true, "git -C build add -A": true, "git add build": false})
+	prepare(t, g, "git add src/.env.local")
 	wantStops(t, g, rule, map[string]bool{"git add .": false})
 }

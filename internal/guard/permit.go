@@ -26,7 +26,12 @@ type Permission struct {
 
 // PermissionsOf lists a policy's deny and ask rules, for an agent started in cwd.
 // Restrictions need no trust, and no lock or other scope takes one away.
-func PermissionsOf(policy *settings.Policy, cwd string) (all []Permission) {
+func PermissionsOf(policy *settings.Policy, cwd string) []Permission {
+	count := 0
+	for _, s := range policy.Sources {
+		count += len(s.Deny) + len(s.Ask)
+	}
+	all := slices.Grow([]Permission(nil), count)
 	for _, s := range slices.Backward(policy.Sources) {
 		p := Permission{Root: s.RuleRoot, Managed: s.Scope == settings.Managed, Claude: s.Format == settings.Claude}
 		p.Loaded = p.Claude && s.Dropped == nil && (s.Scope != settings.Project || s.Dir == filepath.Clean(cwd)) && (p.Managed || !policy.Locks.PermissionRules)
@@ -52,7 +57,7 @@ type Permissions struct {
 	MCP     MCPNames
 	Claude  bool // the agent is Claude Code
 
-	commands      []commandRule
+	commands      map[*Permission]*commandRule
 	reads, writes *pathRules
 }
 

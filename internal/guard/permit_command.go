@@ -15,6 +15,9 @@ import (
 // sealed stands for prose, and for a space inside one argument.
 const sealed = "\x00"
 
+// shellSyntax never reaches a program, so a rule that has some is matched against the command's text too.
+const shellSyntax = "<>$`=("
+
 // commandRule is a Bash rule: one stage, or several that are joined by operators.
 type commandRule struct {
 	*Permission
@@ -31,33 +34,36 @@ type stage struct {
 	prose   bool                 // it is about a message or a search pattern
 }
 
-func (p *Permissions) commandRules(home string) []commandRule {
-	if p.commands != nil {
-		return p.commands
+func (p *Permissions) commandRule(of *Permission, home string) *commandRule {
+	if rule := p.commands[of]; rule != nil {
+		return rule
 	}
-	p.commands = make([]commandRule, 0, len(p.Rules))
-	for i := range p.Rules {
-		if p.Rules[i].Tool != "Bash" || p.Rules[i].Spec == "" || p.Rules[i].Spec == "*" {
-			continue
-		}
-		rule := commandRule{Permission: &p.Rules[i]}
-		spec := rule.Spec
-		if front, ok := strings.CutSuffix(spec, ":*"); ok {
-			spec = front + " *"
-		}
-		rule.piped = strings.Contains(spec, "|") && !strings.Contains(spec, "||")
-		for part := range strings.FieldsFuncSeq(spec, func(r rune) bool { return r == '|' || r == ';' || r == '&' }) {
-			if words := ruleWords(part, home); len(words) > 0 {
-				rule.stages = append(rule.stages, newStage(words))
-			}
-		}
-		// Without its operators, a rule such as *;* would match every command.
-		if !slices.ContainsFunc(rule.stages, func(s stage) bool { return !s.text.Match(sealed) }) || len(rule.stages) == 1 && strings.ContainsAny(spec, "|;&") {
-			rule.stages = nil
-		}
-		p.commands = append(p.commands, rule)
+	rule := &commandRule{Permission: of}
+	spec := rule.Spec
+	if front, ok := strings.CutSuffix(spec, ":*"); ok {
+		spec = front + " *"
 	}
-	return p.commands
+	rule.piped = strings.Contains(spec, "|") && !strings.Contains(spec, "||")
+	for part := range strings.FieldsFuncSeq(spec, func(r rune) bool { return r == '|' || r == ';' || r == '&' }) {
+		if words := ruleWords(part, home); len(words) > 0 {
+			rule.stages = append(rule.stages, newStage(words))
+		}
+	}
+	// Without its operators, a rule such as *;* would match every command.
+	if !slices.ContainsFunc(rule.stages, func(s stage) bool { return !s.text.Match(sealed) }) || len(rule.stages) == 1 && strings.ContainsAny(spec, "|;&") {
+		rule.stages = nil
+	}
+	if p.commands == nil {
+		p.commands = map[*Permission]*commandRule{}
+	}
+	p.commands[of] = rule
+	return rule
+}
+
+// plainProgram returns the program that must start for a rule to match, where its first word simply tells.
+func plainProgram(spec string) (string, bool) {
+	first, _, _ := strings.Cut(strings.TrimSuffix(spec, ":*"), " ")
+	return first, first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz0123456789_-") == "" && !strings.ContainsAny(spec, "|;&"+shellSyntax)
 }
 
 // ruleWords spells a rule's words as the shell would hand them to a program.
@@ -192,11 +198,23 @@ func (b *breaches) commands(uses *effect.Uses) {
 	for _, c := range uses.Plain {
 		calls = append(calls, newStarted(c))
 	}
-	for _, rule := range b.Permissions.commandRules(b.Dirs.Home) {
+	programs := map[string]bool{}
+	for i := range calls {
+		programs[calls[i].name] = true
+	}
+	for i := range b.Permissions.Rules {
+		p := &b.Permissions.Rules[i]
+		if p.Tool != "Bash" || p.Spec == "" || p.Spec == "*" {
+			continue
+		}
+		if program, plain := plainProgram(p.Spec); plain && !programs[program] && !unparsed {
+			continue
+		}
+		rule := b.Permissions.commandRule(p, b.Dirs.Home)
 		if c := rule.find(calls); c != nil {
 			b.add(rule.Permission, "the call would run "+firstWords(c.call), "")
-		} else if (unparsed || rule.stages == nil || strings.ContainsAny(rule.Spec, "<>$`=(")) && permission.BashPattern(rule.Spec).Match(strings.TrimSpace(b.tool.Command)) {
-			b.add(rule.Permission, "the command's text matches the rule", "") // such syntax never reaches a program
+		} else if (unparsed || rule.stages == nil || strings.ContainsAny(rule.Spec, shellSyntax)) && permission.BashPattern(rule.Spec).Match(strings.TrimSpace(b.tool.Command)) {
+			b.add(rule.Permission, "the command's text matches the rule", "")
 		}
 	}
 }

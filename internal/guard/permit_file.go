@@ -22,8 +22,8 @@ type access struct {
 
 // files applies Read, Edit and Write rules to what the call opens and changes.
 func (b *breaches) files(uses *effect.Uses) {
-	read := func() access { reads, _ := b.pathRules(); return access{rules: reads, verb: "read"} }
-	change := func() access { _, writes := b.pathRules(); return access{rules: writes, verb: "changed"} }
+	read := func() access { return access{rules: b.reads(), verb: "read"} }
+	change := func() access { return access{rules: b.writes(), verb: "changed"} }
 	searched := map[*shell.Call]bool{}
 	for _, l := range uses.Looks {
 		searched[l.Call] = searched[l.Call] || l.Select != nil
@@ -40,7 +40,7 @@ func (b *breaches) files(uses *effect.Uses) {
 			}
 		case effect.Replace, effect.Edit:
 			b.touch(change(), l)
-			b.touch(access{read().rules, "changed", true}, l)
+			b.touch(access{b.reads(), "changed", true}, l)
 		case effect.Delete, effect.Move, effect.Permit:
 			if l.Select == nil && (e.Recursive || e.Kind == effect.Move) {
 				l.Select = &shell.Selection{Root: e.Path}
@@ -53,7 +53,7 @@ func (b *breaches) files(uses *effect.Uses) {
 	}
 	for _, c := range uses.Handed {
 		for _, file := range b.handedFiles(c) {
-			b.touch(access{rules: read().rules, verb: "given to " + c.Name()}, effect.Look{Call: c, Path: file})
+			b.touch(access{rules: b.reads(), verb: "given to " + c.Name()}, effect.Look{Call: c, Path: file})
 			if slices.ContainsFunc(c.Args, rewrites) {
 				b.touch(change(), effect.Look{Call: c, Path: file})
 			}

@@ -63,17 +63,24 @@ func (x *pathRules) covering(file string) (found []*pathRule) {
 	return found
 }
 
-// pathRules returns the rules against reading, and those against changing.
-// A file that may not be read may not be written either.
-func (b *breaches) pathRules() (reads, writes *pathRules) {
-	all := b.Permissions
-	if all.reads != nil {
-		return all.reads, all.writes
+// reads returns the rules against reading. A file that may not be read may not be written either.
+func (b *breaches) reads() *pathRules {
+	if b.Permissions.reads == nil {
+		b.Permissions.reads = b.pathRules("Read")
 	}
-	empty := func() *pathRules {
-		return &pathRules{byName: map[string][]*pathRule{}, byExtension: map[string][]*pathRule{}}
+	return b.Permissions.reads
+}
+
+// writes returns the rules against changing.
+func (b *breaches) writes() *pathRules {
+	if b.Permissions.writes == nil {
+		b.Permissions.writes = b.pathRules("Edit", "Write")
 	}
-	all.reads, all.writes = empty(), empty()
+	return b.Permissions.writes
+}
+
+func (b *breaches) pathRules(tools ...string) *pathRules {
+	all, rules := b.Permissions, &pathRules{byName: map[string][]*pathRule{}, byExtension: map[string][]*pathRule{}}
 	type list struct {
 		file, tool string
 		level      verdict.Level
@@ -81,7 +88,7 @@ func (b *breaches) pathRules() (reads, writes *pathRules) {
 	except := map[list]*pattern.Path{}
 	for i := range slices.Backward(all.Rules) { // !x cancels only the rules before it, in its own list
 		p := &all.Rules[i]
-		if p.Spec == "" || p.Tool != "Read" && p.Tool != "Edit" && p.Tool != "Write" {
+		if p.Spec == "" || !slices.Contains(tools, p.Tool) {
 			continue
 		}
 		in := list{p.Origin.File, p.Tool, p.Level}
@@ -90,17 +97,14 @@ func (b *breaches) pathRules() (reads, writes *pathRules) {
 			if negated || path.Glob != "" {
 				path.Except = except[in]
 			}
-			switch {
-			case negated:
-				except[in] = &path
-			case p.Tool == "Read":
-				all.reads.add(p, path)
-			default:
-				all.writes.add(p, path)
+			if negated {
+				except[in] = new(path)
+			} else {
+				rules.add(p, path)
 			}
 		}
 	}
-	return all.reads, all.writes
+	return rules
 }
 
 // rulePaths returns a rule's patterns under each working folder, and where its links lead.

@@ -124,7 +124,10 @@ func (j *judgement) gitDiscard(e effect.Effect) *objection {
 	w := j.gitWork(e, r, repo.Changed).without(func(f workFile) bool {
 		return f.state&lost == 0 || !j.gitOwns(r, f) || e.Kind == effect.GitTakeSide && f.state&repo.Conflicted != 0
 	})
+	w.unreadable = w.unreadable && !j.gitJustStashed(e)
 	switch {
+	case len(w.files) == 0 && w.unreadable:
+		return &objection{what: "discards " + w.describe(), safer: e.Safer, path: gitScope(e, r)}
 	case !w.empty():
 		return &objection{what: "discards the changes to " + w.describe(), safer: e.Safer, path: gitScope(e, r)}
 	case e.Kind == effect.GitReset && e.Path == "" && e.Select == nil:

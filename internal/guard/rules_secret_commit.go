@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -14,6 +15,9 @@ import (
 	"toerail/internal/safefile"
 	"toerail/internal/shell"
 )
+
+// maxListedIndex, about 10,000 files, is the size up to which git lists all that is untracked.
+const maxListedIndex = 1 << 20
 
 // judgeSecretCommit looks at what `git add` finds by itself. A file that it is given by name is secret.upload's.
 func judgeSecretCommit(j *judgement, e effect.Effect) *objection {
@@ -38,27 +42,46 @@ func judgeSecretCommit(j *judgement, e effect.Effect) *objection {
 // secretAdded returns a file of secrets that git would start to track, or "".
 func (j *judgement) secretAdded(e effect.Effect) string {
 	r := j.gitRepo(e)
-	if r != nil {
+	added := func(f workFile) bool {
+		return f.state == repo.Untracked && !j.keptOutEarlier(f.path) && !j.excepted(f.path) && (r == nil || j.gitOwns(r, f))
+	}
+	if r != nil && r.IndexSize() <= maxListedIndex {
 		for _, f := range j.gitWork(e, r, repo.Untracked).files {
-			if f.state == repo.Untracked && j.secretByName(f.path, true) && j.gitOwns(r, f) && !j.keptOutEarlier(f.path) && !j.excepted(f.path) {
+			if j.secretByName(f.path, true) && added(f) {
 				return f.path
 			}
 		}
 		return ""
 	}
-	// The call makes the repository, so git cannot be asked yet.
-	sel := *cmp.Or(e.Select, &shell.Selection{Root: cmp.Or(e.Path, e.Call.Dir)})
+	// The repository is large, or the call is about to make it: only the nearest entries are looked at.
+	root := cmp.Or(e.Path, e.Call.Dir)
+	if r != nil {
+		root = gitScope(e, r)
+	}
+	sel := *cmp.Or(e.Select, &shell.Selection{Root: root})
 	selected := sel.Match
 	sel.Match = func(rel string, dir bool) bool {
 		file := path.Join(sel.Root, rel)
-		for folder := path.Dir(file); within(folder, e.Call.Dir) && folder != "/"; folder = path.Dir(folder) {
-			if patterns, _ := safefile.Read(hostpath.Native(folder+"/.gitignore"), secretMaxFile); gitignored(string(patterns), folder, file) {
-				return false
-			}
+		if selected != nil && !selected(rel, dir) || ignoredOnDisk(file, e.Call.Dir) {
+			return false
 		}
-		return (selected == nil || selected(rel, dir)) && !j.keptOutEarlier(file) && !j.excepted(file)
+		if r == nil {
+			return added(workFile{file, repo.Untracked})
+		}
+		w, _ := j.unsaved(file, nil, repo.Untracked)
+		return slices.ContainsFunc(w.files, added)
 	}
 	return j.secretAmong(&sel, "")
+}
+
+// ignoredOnDisk goes by the .gitignore files from a file's folder up to top.
+func ignoredOnDisk(file, top string) bool {
+	for folder := path.Dir(file); within(folder, top) && folder != "/"; folder = path.Dir(folder) {
+		if patterns, _ := safefile.Read(hostpath.Native(folder+"/.gitignore"), secretMaxFile); gitignored(string(patterns), folder, file) {
+			return true
+		}
+	}
+	return false
 }
 
 // keptOutEarlier reports whether the call has by now removed a file, or made git ignore it.

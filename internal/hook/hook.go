@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -73,6 +74,9 @@ func (h *hook) answer(in io.Reader) string {
 	v, err := within(h.deadline, func() verdict.Verdict { return h.decide(in) })
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		v = unjudged(ruleDeadline, "judging it took too long", "split it into smaller calls")
+		if h.call.Load() == nil {
+			v = unjudged(ruleDeadline, "the hook's input never ended", "")
+		}
 	} else if err != nil {
 		v = unjudged(ruleFailure, err.Error(), "")
 	}
@@ -120,7 +124,7 @@ func within[T any](limit time.Duration, work func() T) (result T, err error) {
 }
 
 // reserveStack grows the stack once, while it is shallow. Each later doubling
-// would page in the tables of every function on it, a tenth of the hook's time.
+// would page in the tables of every function on it.
 //
 //go:noinline
 func reserveStack(touch bool) {
@@ -159,14 +163,27 @@ func (h *hook) decide(in io.Reader) verdict.Verdict {
 	return v
 }
 
-func (h *hook) read(in io.Reader) (agent.Call, error) {
-	content, err := io.ReadAll(io.LimitReader(in, maxPayload+1))
-	if err != nil {
-		return agent.Call{}, err
+// readPayload gives a large payload all the room it may need at once: what stays unused costs no memory.
+func readPayload(in io.Reader) ([]byte, error) {
+	const large = 2 << 20
+	content, err := io.ReadAll(io.LimitReader(in, large))
+	if err == nil && len(content) == large {
+		whole := bytes.NewBuffer(make([]byte, 0, maxPayload+2*bytes.MinRead))
+		whole.Write(content)
+		_, err = whole.ReadFrom(io.LimitReader(in, maxPayload+1-large))
+		content = whole.Bytes()
 	}
 	if len(content) > maxPayload {
 		_, _ = io.Copy(io.Discard, in) // an agent may take a closed pipe for a failure, and go ahead
-		return agent.Call{}, fmt.Errorf("it is over %d MB", maxPayload>>20)
+		return nil, fmt.Errorf("it is over %d MB", maxPayload>>20)
+	}
+	return content, err
+}
+
+func (h *hook) read(in io.Reader) (agent.Call, error) {
+	content, err := readPayload(in)
+	if err != nil {
+		return agent.Call{}, err
 	}
 	payload, err := agent.ParsePayload(content)
 	if err != nil {

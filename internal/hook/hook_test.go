@@ -1,15 +1,20 @@
 package hook
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"toerail/internal/agent"
 	"toerail/internal/agent/all"
@@ -96,6 +101,10 @@ func TestWhatCannotBeJudgedAsks(t *testing.T) {
 		"", "null", "[]", `{"tool_name":`, "{}", `{"tool_name":"Bash"}`, `{"tool_name":"Bash","tool_input":{"command":5}}`,
 		`{"tool_name":"Bash","tool_input":{"command":"pass","command":"deny"}}`,
 		`{"tool_name":"Bash","tool_input":{"command":"pass"}}` + strings.Repeat(" ", maxPayload),
+		`{"tool_name":"Bash","tool_input":{"command":"pass"},"tool_\u0069nput":{"command":"deny"}}`,
+		`{"tool_name":"Bash","tool_input":{"command":"pass"}}{"tool_name":"Bash","tool_input":{"command":"deny"}}`,
+		`{"tool_name":"Bash","tool_input":{"command":"pass"},}`, `{"tool_name":"Bash","tool_input":{"command":"pass"}`,
+		`{"tool_name":"Bash","tool_input":{"command":"pass"},"deep":` + strings.Repeat("[", 2<<20) + strings.Repeat("]", 2<<20) + "}",
 	} {
 		h, _ := testHook(t, "claude")
 		wantParts(t, h.answer(strings.NewReader(input)), `"ask"`, ruleInput)
@@ -108,13 +117,41 @@ func TestWhatCannotBeJudgedAsks(t *testing.T) {
 	h.deadline = time.Millisecond
 	silent, end := io.Pipe()
 	t.Cleanup(func() { _ = end.Close() })
-	wantParts(t, h.answer(silent), `"ask"`, ruleDeadline)
+	wantParts(t, h.answer(silent), `"ask"`, ruleDeadline, "never ended")
 
 	h, dirs = testHook(t, "claude")
 	_ = os.MkdirAll(dirs.OwnConfig(), 0o700)
 	_ = os.WriteFile(filepath.Join(dirs.OwnConfig(), "policy.json"), []byte("{"), 0o600)
 	wantParts(t, h.answer(payload("claude", dirs.Home, "pass")), `"ask"`, rulePolicy, "policy.json", "!--once")
 	wantParts(t, h.answer(payload("claude", dirs.Home, "deny")), `"permissionDecision":"deny"`)
+}
+
+func TestOddPayloadsAreReadWhole(t *testing.T) {
+	padding := strings.Repeat("x", 3<<20)
+	for written, want := range map[string]string{`a\n\u00e9`: "a\né", "a\xff; b": "a\ufffd; b", `a\ud800; b`: "a\ufffd; b", padding + "; b": padding + "; b"} {
+		h, _ := testHook(t, "claude")
+		call, err := h.read(strings.NewReader("\ufeff{\r\n\"tool_name\": \"Bash\",\r\n\"tool_input\": {\"command\": \"" + written + "\"}}\r\n"))
+		if err != nil || call.Tool.Command != want {
+			t.Errorf("%.20q gave %.20q, %v", written, call.Tool.Command, err)
+		}
+	}
+}
+
+// FuzzPayload holds our reading of a payload to the JSON library's own.
+func FuzzPayload(f *testing.F) {
+	f.Add([]byte(`{"tool_name":"Bash","tool_input":{"command":"a\n\ud800"},"n":[1,{}]} `))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		var want agent.Object
+		errWant := json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &want, jsontext.AllowInvalidUTF8(true))
+		got, err := agent.ParsePayload(content)
+		if (err == nil) != (errWant == nil && want != nil) || err == nil && !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %s, %v; want %s, %v", got, err, want, errWant)
+		}
+		keys := agent.Keys{Command: []string{"command"}}
+		if tool, _ := keys.Tool(effect.Shell, "Bash", got["tool_input"], "/"); tool.Command != agent.Arguments(got["tool_input"]).Text("command") {
+			t.Errorf("the command is %q", tool.Command)
+		}
+	})
 }
 
 func TestBrokenJournalChangesNoVerdict(t *testing.T) {

@@ -68,7 +68,7 @@ func (p *place) judgeManaged(a agent.Agent, tool effect.Tool, home string) verdi
 		return verdict.Of(append(BadPolicy(err).Findings, v.Findings...)...)
 	}
 	options := settings.Options{
-		Dirs: plain.Dirs, Env: plain.env, Workspace: plain.Workspace, Cwd: plain.dir, Rules: guard.Catalogue,
+		Dirs: plain.Dirs, Env: plain.env, Workspace: plain.Workspace, Cwd: plain.dir, Rules: guard.Catalogue, GuardOnly: true,
 		Skip: func(_ string, scope settings.Scope) bool { return scope != settings.Managed },
 	}
 	policy, err := settings.Load(options)

@@ -155,7 +155,7 @@ func (p *place) withPolicy() (*place, error) {
 	if p.loaded {
 		return p, nil
 	}
-	options := settings.Options{Dirs: p.Dirs, Env: p.env, Workspace: p.Workspace, Cwd: p.dir, Rules: guard.Catalogue}
+	options := settings.Options{Dirs: p.Dirs, Env: p.env, Workspace: p.Workspace, Cwd: p.dir, Rules: guard.Catalogue, GuardOnly: true}
 	policy, err := settings.Load(options)
 	if err != nil {
 		return p, err

@@ -144,3 +144,16 @@ func BenchmarkMatch(b *testing.B) {
 		p.Match("/home/me/project/node_modules/left-pad/README.md")
 	}
 }
+
+func TestSpellings(t *testing.T) {
+	for text, want := range map[string]string{
+		"a": "a", "{x}.{a,b}": "{x}.{a,b} {x}.a {x}.b", "{a,}": "{a,} a", "[id]": `[id] \[id]`, "{a,{b,c}}": "{a,{b,c}} {a,b} {a,c} a b a c",
+	} {
+		if got, left := Spellings(text, 100); strings.Join(got, " ") != want || left < 0 {
+			t.Errorf("%s: got %q, %d", text, got, left)
+		}
+	}
+	if _, left := Spellings(strings.Repeat("{a,b}", 60), 1<<20); left >= 0 {
+		t.Error("2^60 paths fit the budget")
+	}
+}

@@ -66,6 +66,14 @@ func (r Repo) Index() (*Index, error) {
 	return index, nil
 }
 
+// IndexSize tells cheaply how large the repository is: about 100 bytes to a tracked file.
+func (r Repo) IndexSize() int64 {
+	if info, err := os.Stat(filepath.Join(r.GitDir, "index")); err == nil {
+		return info.Size()
+	}
+	return 0
+}
+
 func (r Repo) hashSize() int {
 	if configValue(filepath.Join(r.CommonDir, "config"), "extensions", "objectformat") == "sha256" {
 		return sha256.Size

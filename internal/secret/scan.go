@@ -175,7 +175,8 @@ func isLeakedPassword(user, password, host string) bool {
 }
 
 func isReservedHost(host string) bool {
-	return host == "host" || host == "localhost" || host == "example.com"
+	return host == "host" || slices.ContainsFunc([]string{".localhost", ".example.com", ".example.org", ".example.net", ".example", ".invalid"},
+		func(domain string) bool { return strings.HasSuffix("."+host, domain) })
 }
 
 // isInEncodedData reports whether a long run of base64 leads up to start.
