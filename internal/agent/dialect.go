@@ -55,10 +55,19 @@ type Reply struct {
 	Note func(event, message string) Object
 }
 
-// ParsePayload reads what an agent sends, which unlike a settings file is strict JSON.
-// A pipe through PowerShell puts a BOM before it.
-// The members share content's memory, as one may be many megabytes.
+// ParsePayload is SplitPayload for content whose memory is used again.
 func ParsePayload(content []byte) (Object, error) {
+	o, err := SplitPayload(content)
+	for key, value := range o {
+		o[key] = value.Clone()
+	}
+	return o, err
+}
+
+// SplitPayload reads what an agent sends, which unlike a settings file is strict
+// JSON, but for the BOM that a pipe through PowerShell adds. The members share
+// content's memory, as one may be many megabytes.
+func SplitPayload(content []byte) (Object, error) {
 	d := jsontext.NewDecoder(bytes.NewBuffer(bytes.TrimPrefix(content, []byte("\ufeff"))), lenient())
 	o := Object{}
 	open, err := d.ReadToken()
@@ -151,7 +160,7 @@ func Arguments(input jsontext.Value) Object {
 	if input.Kind() == '"' && json.Unmarshal(input, &text, lenient()) == nil {
 		input = []byte(text)
 	}
-	args, _ := ParsePayload(input) // any other shape has no arguments
+	args, _ := SplitPayload(input) // any other shape has no arguments
 	return args
 }
 

@@ -63,6 +63,14 @@ func TestAnAgentMayDeleteWhatItMade(t *testing.T) {
 	wantStops(t, g, rule, map[string]bool{"rm probe.py": true})
 }
 
+func TestALinkedWorktreeHoldsOnlyItsFiles(t *testing.T) {
+	g := fixture(t)
+	prepare(t, g, "git worktree add -q trees/a; git -C trees/a commit -q --allow-empty -m more; git init -q own/b; git -C own/b commit -q --allow-empty -m only")
+	wantStops(t, g, "file.unsaved-work", map[string]bool{"rm -rf trees": false, "rm -rf own": true})
+	save(t, g, "trees/a/new.go", "package a")
+	wantStops(t, g, "file.unsaved-work", map[string]bool{"rm -rf trees": true})
+}
+
 func TestAddingAFolderWithASecret(t *testing.T) {
 	const rule = "secret.commit"
 	g := fixture(t)

@@ -251,7 +251,7 @@ func (j *judgement) fileWorkLoss(e effect.Effect) *objection {
 		files.Match = func(rel string, dir bool) bool { return !dir && (t.sel.Match == nil || t.sel.Match(rel, dir)) }
 		sel = &files
 	}
-	w, _ := j.unsaved(t.path, sel, repo.AnyState)
+	w, _ := j.unsaved(t.path, sel, allWork)
 	w = w.without(func(f workFile) bool {
 		rel, _ := fileBelow(f.path, w.root)
 		return f.state&repo.Untracked != 0 && (fileDisposable(rel) || f.path == t.path && j.ownToDelete(f.path)) || j.fileMovedEarlier(f.path)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"toerail/internal/effect"
-	"toerail/internal/repo"
 	"toerail/internal/shell"
 )
 
@@ -30,7 +29,7 @@ func (j *judgement) gitHistory(e effect.Effect) *objection {
 	if !shell.Known(e.Path) {
 		return &objection{what: "deletes work trees that cannot be named in advance, with any uncommitted work", safer: e.Safer}
 	}
-	if w, ok := j.unsaved(e.Path, nil, repo.AnyState); ok && !w.empty() && w.root == j.workPath(e.Path) {
+	if w, ok := j.unsaved(e.Path, nil, allWork); ok && !w.empty() && w.root == j.workPath(e.Path) {
 		return &objection{what: "deletes " + e.Path + " with " + w.describe(), safer: e.Safer, path: e.Path}
 	}
 	return nil

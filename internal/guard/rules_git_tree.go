@@ -144,7 +144,11 @@ func (j *judgement) gitClean(e effect.Effect) *objection {
 	if e.Kind == effect.GitCleanIgnored {
 		return j.gitCleanIgnored(e, r)
 	}
-	w := j.gitWork(e, r, repo.Untracked).without(func(f workFile) bool {
+	want := repo.Untracked
+	if e.Kind == effect.GitCleanNested {
+		want |= repo.Nested
+	}
+	w := j.gitWork(e, r, want).without(func(f workFile) bool {
 		if e.Kind == effect.GitCleanNested {
 			return j.gitOwns(r, f)
 		}

@@ -121,13 +121,16 @@ func (j *judgement) workPath(name string) string {
 	return j.stored(path.Join(j.real(path.Dir(name)), path.Base(name)))
 }
 
-// collectWork adds the work at or below name, that of nested repositories too.
+// allWork is every state, in nested repositories too.
+const allWork = repo.AnyState | repo.Nested
+
+// collectWork adds the work at or below name.
 func (j *judgement) collectWork(w *work, r *repoState, name string, want repo.State) {
 	earlier := j.earlierGit(r)
 	if len(earlier) > 0 { // they turn one state into another
-		want = repo.AnyState
+		want |= repo.AnyState
 	}
-	files, err := r.status(name, want)
+	files, err := r.status(name, want&repo.AnyState)
 	w.unreadable = w.unreadable || err != nil
 	for _, f := range files {
 		if !within(f.path, name) {
@@ -137,15 +140,24 @@ func (j *judgement) collectWork(w *work, r *repoState, name string, want repo.St
 			if f.state = earlier.replay(f); f.state != 0 {
 				w.files = append(w.files, f)
 			}
-		} else if inner := j.repoAt(f.path); inner != nil && inner.root == f.path {
-			j.collectWork(w, inner, f.path, repo.AnyState)
-			if f.state&repo.Untracked == 0 { // a submodule's commits are kept outside its folder
-				continue
-			}
-			if n, err := inner.Unpushed(); n > 0 || err != nil {
-				w.files = append(w.files, f)
-			}
+		} else if want&repo.Nested != 0 {
+			j.collectNested(w, f)
 		}
+	}
+}
+
+func (j *judgement) collectNested(w *work, f workFile) {
+	inner := j.repoAt(f.path)
+	if inner == nil || inner.root != f.path {
+		return
+	}
+	j.collectWork(w, inner, f.path, allWork)
+	// A submodule's commits are kept outside its folder, as are a linked worktree's.
+	if f.state&repo.Untracked == 0 || inner.GitDir != inner.CommonDir {
+		return
+	}
+	if n, err := inner.Unpushed(); n > 0 || err != nil {
+		w.files = append(w.files, f)
 	}
 }
 

@@ -185,7 +185,7 @@ func (h *hook) read(in io.Reader) (agent.Call, error) {
 	if err != nil {
 		return agent.Call{}, err
 	}
-	payload, err := agent.ParsePayload(content)
+	payload, err := agent.SplitPayload(content)
 	if err != nil {
 		return agent.Call{}, err
 	}

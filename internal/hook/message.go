@@ -26,7 +26,7 @@ func message(v verdict.Verdict, given verdict.Level, entry journal.Entry) string
 		}
 		lines = append(lines, fmt.Sprintf("%s [%s]: %s", lead, rule, f.What))
 		if f.Safer != "" {
-			lines = append(lines, "Safer: "+f.Safer)
+			lines = append(lines, "Safer: `"+f.Safer+"`") // an agent may append words of its own
 		}
 		if f.Advice != "" {
 			lines = append(lines, "Way forward: "+f.Advice)

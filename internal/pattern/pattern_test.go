@@ -147,6 +147,7 @@ func BenchmarkMatch(b *testing.B) {
 
 func TestSpellings(t *testing.T) {
 	for text, want := range map[string]string{
+		"u\u0308": "u\u0308 \u00fc", "\u00fc": "\u00fc u\u0308", "a\u00a0b": "a\u00a0b a b",
 		"a": "a", "{x}.{a,b}": "{x}.{a,b} {x}.a {x}.b", "{a,}": "{a,} a", "[id]": `[id] \[id]`, "{a,{b,c}}": "{a,{b,c}} {a,b} {a,c} a b a c",
 	} {
 		if got, left := Spellings(text, 100); strings.Join(got, " ") != want || left < 0 {

@@ -1,10 +1,17 @@
 package pattern
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
 
 // Spellings returns a restriction's path with what its writer may have meant:
-// {a,b} as a choice, and [id] as a name. Choices use up a budget of bytes. If
-// what is left of it is negative, some are missing.
+// {a,b} as a choice, [id] as a name, accents composed or not, and a no-break space
+// as a plain one. Choices use up a budget of bytes. If what is left of it is
+// negative, some are missing.
 func Spellings(text string, budget int) (texts []string, left int) {
 	texts = []string{text}
 	for i := 0; i < len(texts); i++ {
@@ -23,6 +30,17 @@ func Spellings(text string, budget int) (texts []string, left int) {
 	}
 	if strings.Contains(text, "[") && !strings.Contains(text, `\`) {
 		texts = append(texts, strings.ReplaceAll(text, "[", `\[`))
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		for _, t := range texts {
+			spaced := strings.ReplaceAll(t, "\u00a0", " ")
+			alike := []string{t, norm.NFC.String(t), norm.NFD.String(t), norm.NFC.String(spaced), norm.NFD.String(spaced)}
+			for i, other := range alike {
+				if !slices.Contains(alike[:i], other) && i > 0 {
+					texts = append(texts, other)
+				}
+			}
+		}
 	}
 	return texts, budget
 }
