@@ -27,6 +27,26 @@ func measureDraft(s *session) {
 	f = largeProject(s)
 	s.compare("the same with 100 files, and 200,000 in node_modules", "ms", onDraft(f), toerail("plain run", f).timed("true"))
 	measureReview(s, f, "200,000 in node_modules")
+	measureCrowded(s)
+}
+
+// measureCrowded times a start under many rules, and among many worktrees. A draft's search is never cached.
+func measureCrowded(s *session) {
+	plain, ruled, crowded := smallProject(s), smallProject(s), smallProject(s)
+	var rules []string
+	for i := range 500 {
+		rules = append(rules, fmt.Sprintf(`"Read(**/secret%[1]d.*)", "Edit(./gen%[1]d/**)", "Read(~/private%[1]d)", "Edit(*.lock%[1]d)"`, i))
+	}
+	ruled.Write("~/.config/toerail/policy.json", `{"permissions": {"deny": [`+strings.Join(rules, ",")+`]}}`)
+	for i := range 250 {
+		crowded.Git("worktree", "add", "--quiet", "--no-checkout", fmt.Sprint(".worktrees/w", i))
+	}
+	for _, flags := range [][]string{{"run"}, {"run", "--draft"}} {
+		start := func(name string, f *testbed.Fixture) contender {
+			return timed(name, f, func() *exec.Cmd { return f.Command(append(flags, "true")...) })
+		}
+		s.compare("`"+strings.Join(flags, " ")+" true`", "ms", start("100 files", plain), start("2,000 rules", ruled), start("250 worktrees in it", crowded))
+	}
 }
 
 // measureReview times diff and apply. Each sample has a draft and a change of its own, made off the clock.

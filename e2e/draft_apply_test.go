@@ -167,3 +167,9 @@ func TestDiffSumsUpPackages(t *testing.T) {
 	wantDraft(t, f, 0, "apply --yes")
 	wantOnHost(t, f, "cat .venv/p/30", "package\n")
 }
+
+func TestApplyKeepsWhatBuildToolsGoBy(t *testing.T) {
+	f, _ := drafted(t, "touch built", "echo 1 >a; echo >z.o; mkdir .venv; echo >.venv/p.py; touch -d @1000 z.o .venv/p.py; touch -d @2000 a")
+	wantDraft(t, f, 0, "apply --yes")
+	wantOnHost(t, f, "ls -t built z.o a; stat -c %Y .venv/p.py", "a\nz.o\nbuilt\n1000\n")
+}

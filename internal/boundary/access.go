@@ -196,7 +196,7 @@ func (b *builder) denying(path string, use Use) (origins []verdict.Origin) {
 func (b *builder) opening(s *Step, place realpath.Place, use Use) Opening {
 	path := place.Path
 	// What a run is given, such as an agent's settings, is laid over every allow.
-	given := s.Why == whyNeeded || pattern.Within(path, RunDir)
+	given := s.Why == whyNeeded || pattern.Within(path, RunDir) || s.Path == "/run" && !place.Exists
 	if s.Kind == System || s.Why == whyRecords || s.Why == whyUnsearchable || use != Reading && (given || b.isPolicy(path)) {
 		return Opening{}
 	}
@@ -228,11 +228,10 @@ func (b *builder) opening(s *Step, place realpath.Place, use Use) Opening {
 
 func (b *builder) risk(s *Step, path string, use Use) string {
 	inHome := func(rel string) bool { return pattern.Within(path, b.inHome(rel)) }
-	startsUp := ShellStartup(filepath.Base(path)) || path == join(b.home, ".gitconfig") ||
-		slices.ContainsFunc(withMac(b, slices.Concat(agentHomes, HomeStartup), macStartup), inHome) ||
-		slices.ContainsFunc(filepath.SplitList(b.Host.Env.Get("PATH")), func(dir string) bool {
-			return pattern.Within(path, dir) && !pattern.Within(path, b.Workspace.Root)
-		})
+	program := strings.Contains(path+"/", "/bin/") ||
+		slices.ContainsFunc(filepath.SplitList(b.Host.Env.Get("PATH")), func(dir string) bool { return pattern.Within(path, dir) })
+	startsUp := program && !pattern.Within(path, b.Workspace.Root) || ShellStartup(filepath.Base(path)) || path == join(b.home, ".gitconfig") ||
+		slices.ContainsFunc(withMac(b, slices.Concat(agentHomes, HomeStartup), macStartup), inHome)
 	switch {
 	case use != Reading && (startsUp || s.Why == whyProtected):
 		return "what is written there can run outside the boundary: it is safer to make the change yourself"

@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"toerail/internal/safefile"
 )
@@ -129,8 +130,9 @@ func (p *Plan) applyFiles(changes []*Change) error {
 		c.from = nil
 	}
 	clear(p.real.folders)
+	when := timesFor(changes, time.Now())
 	for _, c := range changes {
-		if err := p.put(c); err != nil {
+		if err := p.put(c, when); err != nil {
 			return err
 		}
 		now, err := p.real.at(c.Path)
@@ -142,11 +144,31 @@ func (p *Plan) applyFiles(changes []*Change) error {
 	return nil
 }
 
+// timesFor tells when each applied file is to have changed. Build tools go by
+// that, so files are newer than all that the workspace has built, and in the
+// draft's order. New packages keep their times, which Python's compiled files record.
+func timesFor(changes []*Change, now time.Time) func(*Change) time.Time {
+	var order []int64
+	for _, c := range changes {
+		if c.to.isFile() {
+			order = append(order, c.to.stamp.MTime)
+		}
+	}
+	slices.Sort(order)
+	return func(c *Change) time.Time {
+		if inDependencies(c.Path) && c.from == nil {
+			return time.Unix(0, c.to.stamp.MTime)
+		}
+		rank, _ := slices.BinarySearch(order, c.to.stamp.MTime)
+		return now.Add(time.Duration(rank) * time.Microsecond)
+	}
+}
+
 // scrap is the name under which a file is written. It is always the same, so
 // that the next apply replaces what a killed one left.
 func (p *Plan) scrap() string { return ".toerail-apply-" + p.ID }
 
-func (p *Plan) put(c *Change) error {
+func (p *Plan) put(c *Change, when func(*Change) time.Time) error {
 	root, dir := p.real.root, path.Dir(c.Path)
 	switch {
 	case c.to == nil:
@@ -165,6 +187,9 @@ func (p *Plan) put(c *Change) error {
 	scrap := path.Join(dir, p.scrap())
 	_ = root.Remove(scrap) // making it anew fails if it stays
 	err := c.to.copyTo(root, scrap)
+	if err == nil && c.to.isFile() {
+		err = root.Chtimes(scrap, time.Time{}, when(c))
+	}
 	if err == nil {
 		err = p.untouched(c)
 	}

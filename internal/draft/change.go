@@ -207,6 +207,10 @@ func (p *Plan) realRepository(name string) bool {
 
 func inGitFolder(rel string) bool { return strings.Contains("/"+rel+"/", "/.git/") }
 
+func inDependencies(rel string) bool {
+	return slices.ContainsFunc(strings.Split(rel, "/"), boundary.Dependencies)
+}
+
 func atOrBelow(name, dir string) bool {
 	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"toerail/internal/boundary"
 	"toerail/internal/repo"
 )
 
@@ -15,7 +14,7 @@ import (
 // behind: a checkout there would bring out a protected name. It returns "" otherwise.
 func (p *Plan) heldHistory(name string) string {
 	before, _, ok := strings.Cut("/"+name+"/", "/.git/")
-	if !ok || slices.ContainsFunc(strings.Split(before, "/"), boundary.Dependencies) {
+	if !ok || inDependencies(before) {
 		return ""
 	}
 	gitDir := (before + "/.git")[1:]

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
+
+	"golang.org/x/term"
 
 	"toerail/internal/boundary"
 	"toerail/internal/draft"
@@ -25,6 +28,9 @@ const (
 	mountStage = "__mount-draft" // SOCKET DRAFT ARG...
 	runStage   = "__run-draft"   // SOCKET ARG...
 )
+
+// longWait is when a person starts to wonder whether toerail hangs.
+const longWait = 3 * time.Second
 
 // inDraft says that this process's workspace is a draft already.
 var inDraft bool
@@ -124,6 +130,9 @@ func takeDraft(o Options) (d *draft.Draft, unlock func(), err error) {
 	}
 	for _, file := range request.Needs.MaskedFiles {
 		source.Masked = append(source.Masked, realpath.Resolver{}.Real(file.Path))
+	}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		defer time.AfterFunc(longWait, func() { report.Say(os.Stderr, "copying the workspace; --continue reuses a draft, and starts at once") }).Stop()
 	}
 	return store.Create(source)
 }

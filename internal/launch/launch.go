@@ -148,7 +148,7 @@ func newJob(o Options, here Place, policy *settings.Policy, start agent.Launch, 
 	if err != nil {
 		return sandbox.Job{}, err
 	}
-	config := proxy.Config{Network: network, Env: host.Env, Refused: refused.host}
+	config := proxy.Config{Network: network, Env: host.Env, Refused: refused.host, Locked: policy.Locks.Hosts}
 	if err := withMasks(&request, &config); err != nil {
 		return sandbox.Job{}, err
 	}
