@@ -72,6 +72,8 @@ func TestAgentLosesNothingToKills(t *testing.T) {
 }
 
 func TestAgentLosesNothingToAFullDisk(t *testing.T) {
+	testbed.Need(t, "unshare")
+	testbed.Need(t, "setpriv")
 	f, program := carryingAgent(t)
 	got := f.Do(f.Program("unshare", "--map-current-user", "--keep-caps", "--mount", "sh", "-ec", `
 		run() { setpriv --ambient-caps -all --inh-caps -all `+testbed.Binary+` run -- `+program+` "$@"; }
@@ -86,6 +88,5 @@ func TestAgentLosesNothingToAFullDisk(t *testing.T) {
 	if got.Code != 0 || got.Stdout != "written\nwritten\n" || !strings.Contains(got.Stderr, "nothing is lost") {
 		t.Fatal(got)
 	}
-	t.Log(got.Stderr)
 	wantCarried(t, f, "~/saved", "before", "full")
 }

@@ -269,6 +269,19 @@ func TestClaudeOwnSandboxIsTurnedOff(t *testing.T) {
 	}
 }
 
+func TestClaudeWithACompanysProxyAndAuthority(t *testing.T) {
+	r, m := claudeRig(t), model.New()
+	r.Setenv("ANTHROPIC_BASE_URL", "https://example.com:"+heldSite(t, r.Fixture, m))
+	r.Setenv("SSL_CERT_FILE", "")
+	r.Setenv("CLAUDE_CODE_MAX_RETRIES", "0")
+	r.Setenv("NODE_EXTRA_CA_CERTS", r.Path("~/ca.crt"))
+	r.Write("~/.claude/settings.json", `{"env":{"HTTPS_PROXY":"http://proxy.test:3128","https_proxy":"http://proxy.test:3128"}}`)
+	got := r.Run("run", "--allow-host", siteAddress, "--", "claude", "-p", "go")
+	if !strings.Contains(got.Stdout, model.Answer) || !strings.Contains(got.Stderr, "export HTTPS_PROXY") {
+		t.Error(got)
+	}
+}
+
 func TestClaudeResumesBothWays(t *testing.T) {
 	claudeRig(t).resumesBothWays("--continue")
 

@@ -96,6 +96,7 @@ func TestCredentialIsUsedButNeverHeld(t *testing.T) {
 		{"plain", "curl", curl + `$PLAIN`, "real=false", ""},
 		{"plain allowed", "curl", curl + `$PLAIN -d x`, "real=true", plaintext},
 		{"plain direct", "curl", curl + `--noproxy '*' $PLAIN`, "real=true", plaintext},
+		{"no CONNECT", "curl", curl + `--request-target $URL/ -H "Host: example.com:$PORT" $HTTPS_PROXY`, "real=true HTTP/2", ""},
 		{"file", "curl", `cat .env; . ./.env; curl -sS -H "Authorization: $KEY" $URL; echo $MODE`, "\ndev", ""},
 		{"home file", "curl", `curl -sS -H "Authorization: $(cat ~/.token)" $URL; env`, "real=true", ""},
 		{"git", "git", `git ls-remote https://me:$TOKEN@example.com:$PORT/repo`, "real=true", ""},

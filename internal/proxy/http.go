@@ -33,7 +33,7 @@ func (s *session) serveHTTP(ctx context.Context, fixed *target) error {
 			}
 			return s.inspect(t)
 		}
-		if in := &s.config.Injection; in.Plaintext && in.wants(t) && r.scheme() != "https" {
+		if in := &s.config.Injection; (in.Plaintext || r.scheme() == "https") && in.wants(t) {
 			s.terminate(t, false, r.method+" "+r.uri+" "+r.version+"\r\n"+r.headerBlock(true))
 			return nil
 		}

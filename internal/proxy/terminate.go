@@ -114,7 +114,7 @@ func (s *session) relay(w http.ResponseWriter, r *http.Request, t target, transp
 	(&httputil.ReverseProxy{
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.URL.Scheme, p.Out.URL.Host, p.Out.URL.RawQuery = "http", site.String(), r.URL.RawQuery
-			if r.TLS != nil {
+			if r.TLS != nil || r.URL.Scheme == "https" {
 				p.Out.URL.Scheme = "https"
 			}
 		},

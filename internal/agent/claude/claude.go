@@ -44,7 +44,9 @@ func prepare(r agent.Run) (agent.Launch, error) {
 		state.settleKey(r, keychain.item != nil)
 	}
 	hook, binaries := hookSettings(r, []scope{user, line.settings}, managed)
-	needs.Files = append(needs.Files, boundary.File{Path: settingsPath, Content: line.settings.Overlay(overrides(r, line)).Overlay(hook).JSON()})
+	proxied, notices := ownProxy(r, user, line.settings)
+	flag := line.settings.Overlay(overrides(r, line)).Overlay(proxied).Overlay(hook)
+	needs.Files = append(needs.Files, boundary.File{Path: settingsPath, Content: flag.JSON()})
 	needs.Files = append(needs.Files, withoutSandbox(managed)...)
 	needs.Shares = slices.Concat(needs.Shares, binaries, localMarketplaces(r, dir))
 	needs.DropEnv = []string{scrubVariable, "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_TMPDIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR"}
@@ -63,7 +65,7 @@ func prepare(r agent.Run) (agent.Launch, error) {
 	if err := errors.Join(errLogin, errHistory, fill(r, f, user, state)); err != nil {
 		return agent.Launch{}, fmt.Errorf("preparing Claude Code's folder: %w", err)
 	}
-	l, err := f.Launch(agent.Launch{Argv: line.argv, Needs: needs, Notices: append(managedNotices(managed), keychain.notices...)},
+	l, err := f.Launch(agent.Launch{Argv: line.argv, Needs: needs, Notices: slices.Concat(notices, managedNotices(managed), keychain.notices)},
 		login, state.account(), state.answers(r, line.headless), choices(line.headless), history, prompts{r})
 	if err == nil {
 		l.Finish = withResumeHint(f, l.Finish)

@@ -7,6 +7,8 @@ import (
 
 	"toerail/internal/agent"
 	"toerail/internal/boundary"
+	"toerail/internal/proxy"
+	"toerail/internal/verdict"
 	"toerail/internal/xdg"
 )
 
@@ -45,7 +47,37 @@ func providerNeeds(r agent.Run, scopes []scope) boundary.Needs {
 		needs = anthropic(env, helper)
 	}
 	needs.KeepEnv = append(needs.KeepEnv, "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_VERTEX_BASE_URL", "CLAUDE_CODE_CLIENT_KEY", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE")
+	for _, name := range []string{"NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"} {
+		needs.Shares = append(needs.Shares, r.ShowLinked(env.Get(name))...)
+	}
 	return needs
+}
+
+// ownProxy overrules a company's proxy in the user's settings, which the inside
+// cannot reach: toerail's own passes connections on to it, once it knows of it.
+func ownProxy(r agent.Run, scopes ...scope) (added agent.Object, notices []verdict.Problem) {
+	names := []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"}
+	at := slices.IndexFunc(scopes, func(s scope) bool { return len(s.Object.Object("env").Only(names...)) > 0 })
+	if at < 0 {
+		return nil, nil
+	}
+	upstream := r.Policy.Sandbox.Network.Upstream
+	if upstream.HTTP+upstream.HTTPS == "" && !slices.ContainsFunc(names, func(name string) bool { return r.Env.Get(name) != "" }) {
+		notices = []verdict.Problem{{
+			Origin: verdict.Origin{File: scopes[at].path},
+			What:   "the proxy that this file names is not used inside the boundary",
+			Remedy: "if you need it, export HTTPS_PROXY before toerail run",
+		}}
+	}
+	if r.Tree != "" { // on macOS, the port is not known yet
+		return nil, notices
+	}
+	env := agent.Object{}
+	for _, entry := range proxy.Env() {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = agent.Quote(value)
+	}
+	return agent.Nested(env.JSON(), "env"), notices
 }
 
 func isOn(env xdg.Env, name string) bool {
