@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"toerail/internal/effect"
 	"toerail/internal/permission"
@@ -93,8 +94,13 @@ func (j ruleJudge) readRespellings(r listedRule) []respelling {
 			break
 		}
 	}
-	name := []rune(strings.ReplaceAll(strings.ReplaceAll(filepath.ToSlash(path), filler, standFile), " ", `\ `))
+	text := strings.ReplaceAll(strings.ReplaceAll(filepath.ToSlash(path), filler, standFile), " ", `\ `)
 	var out []respelling
+	if stem, open := strings.CutSuffix(text, standFile); open && stem != "" && !strings.HasSuffix(stem, "/") { // as in id_*
+		_, size := utf8.DecodeLastRuneInString(stem)
+		out = append(out, respelling{command: "cat " + stem[:len(stem)-size] + "*", expanded: "cat " + text})
+	}
+	name := []rune(text)
 	for i, letter := range slices.Backward(name) {
 		if (i == len(name)-1 || name[i+1] == '/' && letter != '~') && !strings.HasSuffix(string(name[:i+1]), standFile) {
 			out = append(out, respelling{command: "cat " + string(name[:i]) + "*" + string(name[i+1:]), expanded: "cat " + string(name)})

@@ -80,6 +80,7 @@ func TestPolicyFindings(t *testing.T) {
 		{policyProject, rules(`"deny": ["Bash(git push *)"]`), "rule.bypassable:low", "`git -C . push`; toerail's hook would"},
 		{policyProject, rules(`"deny": ["Bash(rm -rf /:*)", "Bash(sudo *)", "Bash(curl *)"]`), "rule.bypassable:low", "`rm -fr /`; toerail's hook would. The same goes for 2 more"},
 		{policyProject, rules(`"deny": ["Read(secrets/**)"]`), "rule.bypassable:low", "`cat secret*/FILE`"},
+		{policyProject, rules(`"deny": ["Read(~/.ssh/id_*)"]`), "rule.bypassable:low", "`cat ~/.ssh/id*`"},
 		{policyProject, `{"tests": []}`, "settings.ignored-key:medium", ""},
 		{policyProject, rules(`"deny": ["Read(.env)"]`), "rule.bypassable:low", "`cat .en*`; toerail's hook would"},
 		{policyProject, rules(`"deny": ["Bash(* deploy *)"]`), "rule.bypassable:medium", "`ARG deploy`"},

@@ -228,7 +228,11 @@ func inForce(here launch.Place, file string, grants []Grant) error {
 	view := viewOf(here, policy)
 	for _, g := range grants {
 		refuse := func(why string, origin verdict.Origin) error {
-			return &verdict.Problem{Origin: origin, What: fmt.Sprintf("cannot allow %s: %s", g, why)}
+			problem := &verdict.Problem{Origin: origin, What: fmt.Sprintf("cannot allow %s: %s", g, why)}
+			if !origin.Builtin() {
+				problem.Remedy = "the rule on that line comes first: take it out, or have its owner do so"
+			}
+			return problem
 		}
 		for _, e := range policy.Entries {
 			if e.Origin.File == file && e.Key == g.Key && e.Value == g.value() && e.Ignored != "" {
