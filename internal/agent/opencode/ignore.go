@@ -61,12 +61,16 @@ func (l loans) add(dir string) error {
 
 // takeBack leaves a file that was edited, or that OpenCode has come to need outside.
 func (l loans) takeBack() error {
+	records := agent.Entries(l.records, "*")
+	if len(records) == 0 {
+		return nil
+	}
 	root, err := os.OpenRoot(l.workspace)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	for _, record := range agent.Entries(l.records, "*") {
+	for _, record := range records {
 		rel, _ := url.QueryUnescape(record) // add escaped it
 		name := filepath.Join(rel, ignoreFile)
 		content, _ := agent.Run{Workspace: l.workspace}.ReadNamed(filepath.Join(l.workspace, name))
