@@ -70,7 +70,7 @@ func (l *Ledger) Flush() {
 func (l *Ledger) Row(at Moment, raw []byte) Object {
 	row, err := ParsePayload(raw)
 	if err != nil {
-		l.Unread(at.Line, "not a JSON object")
+		l.Unread(at.Line, Damage(raw))
 		Texts(l, PastText{Moment: at, From: "a damaged row"}, raw)
 	}
 	return row

@@ -120,6 +120,19 @@ type Sink interface {
 // Decode reads a row of history, which may hold bad UTF-8 and repeated names.
 func Decode[T any](row []byte, into *T) error { return json.Unmarshal(row, into, lenient()) }
 
+// Damage says why a row could not be parsed, without quoting it.
+func Damage(row []byte) string {
+	cause := "it is not one valid JSON object"
+	err := jsontext.NewDecoder(bytes.NewBuffer(row), lenient()).SkipValue()
+	switch inner := errors.Unwrap(err); {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		cause = "it is cut short"
+	case inner != nil && inner.Error() == "exceeded max depth": // the library exports no such error
+		cause = "its JSON is nested more than 10,000 deep"
+	}
+	return cause + ", so a call in it may be missed"
+}
+
 // Texts passes on the wanted strings of some JSON, each as a copy of like. It
 // copes with JSON that is cut short or damaged. A member with a short value
 // comes as "name": "value", as the name may be what shows it to be a secret.

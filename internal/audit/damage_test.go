@@ -82,7 +82,9 @@ func TestDamageIsNamedAndHidesNoSecret(t *testing.T) {
 	packed := packings(t, leak)["zstd"]
 	for name, c := range map[string][3]string{
 		"deep JSON":            {transcript, deep, "nested more than"},
-		"a line with no start": {transcript, `so on ` + buriedToken + `"}]}}` + "\n", "not valid JSON"},
+		"a line with no start": {transcript, `so on ` + buriedToken + `"}]}}` + "\n", "not one valid JSON"},
+		"deep JSON of Codex":   {rollout, deep, "nested more than"},
+		"a torn line of Codex": {rollout, leak[:len(leak)-4], "cut short"},
 		"a torn archive":       {rollout, packed + packed[:len(packed)/2], "zstd data is damaged"},
 		"many blank lines":     {".claude/debug/1.txt", "one" + strings.Repeat("\n", 1e6) + buriedToken, ""},
 	} {

@@ -54,7 +54,7 @@ func (h *heard) want(t *testing.T, want ...string) {
 	}
 }
 
-func put(t testing.TB, dir, name, content string) string {
+func put(t *testing.T, dir, name, content string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
@@ -63,7 +63,7 @@ func put(t testing.TB, dir, name, content string) string {
 	return path
 }
 
-func putDatabase(t testing.TB, dir, name, sql string) string {
+func putDatabase(t *testing.T, dir, name, sql string) string {
 	t.Helper()
 	path := put(t, dir, name, "")
 	conn, err := sqlite3.Open(path)
@@ -307,13 +307,28 @@ func FuzzReaders(f *testing.F) {
 func FuzzDatabaseRows(f *testing.F) {
 	f.Add(`{"type":"tool","tool":"bash","state":{"input":{"command":"ls"}},"content":[{"type":"tool-call","toolName":"Shell","args":{}}]}`)
 	f.Add(`{"toolFormerData":{"name":"read_file","params":"{\"targetFile\":\"f\"}"},"conversation":[{}],"trackedGitRepos":[]}`)
+	sources, conns := map[string]agent.Source{}, map[string]*sqlite3.Conn{}
+	for name, source := range map[string]agent.Source{"opencode.db": opencode.Source(), "state.vscdb": cursor.Source(), "store.db": cursor.Source()} {
+		path := filepath.Join(f.TempDir(), name)
+		conn, err := sqlite3.Open(path)
+		if err == nil {
+			f.Cleanup(func() { _ = conn.Close() })
+			err = conn.Exec(`PRAGMA synchronous = off; PRAGMA journal_mode = off; CREATE TABLE part(data); CREATE TABLE session_message(data);
+				CREATE TABLE blobs(data); CREATE TABLE cursorDiskKV(key, value); INSERT INTO part VALUES (''); INSERT INTO session_message VALUES ('');
+				INSERT INTO blobs VALUES (''), ('the next row');
+				INSERT INTO cursorDiskKV VALUES ('composerData:c', ''), ('bubbleId:c:1', ''), ('composer.content.1', 'the next row')`)
+		}
+		if err != nil {
+			f.Fatal(err)
+		}
+		sources[path], conns[path] = source, conn
+	}
 	f.Fuzz(func(t *testing.T, value string) {
-		sql := strings.ReplaceAll(`PRAGMA synchronous = off; CREATE TABLE part(data); CREATE TABLE session_message(data); CREATE TABLE blobs(data);
-			CREATE TABLE cursorDiskKV(key, value); INSERT INTO part VALUES (?); INSERT INTO session_message VALUES (?); INSERT INTO blobs VALUES (?);
-			INSERT INTO cursorDiskKV VALUES ('composerData:c', ?), ('bubbleId:c:1', ?), ('composer.content.1', 'the next row')`, "?", fmt.Sprintf("x'%x'", value))
-		for name, source := range map[string]agent.Source{"opencode.db": opencode.Source(), "state.vscdb": cursor.Source(), "store.db": cursor.Source()} {
-			if h := hear(t, source, putDatabase(t, t.TempDir(), name, sql)); name != "store.db" && !h.holds("the next row") {
-				t.Errorf("%s: the next row was lost", name)
+		sql := fmt.Sprintf(`UPDATE part SET data = x'%x'; UPDATE session_message SET data = x'%[1]x';
+			UPDATE blobs SET data = x'%[1]x' WHERE rowid = 1; UPDATE cursorDiskKV SET value = x'%[1]x' WHERE rowid < 3`, value)
+		for path, source := range sources {
+			if err := conns[path].Exec(sql); err != nil || !hear(t, source, path).holds("the next row") {
+				t.Errorf("%s: the next row was lost: %v", path, err)
 			}
 		}
 	})

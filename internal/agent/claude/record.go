@@ -3,7 +3,6 @@ package claude
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -96,17 +95,16 @@ func readRecord(r agent.Record, sink agent.Sink) error {
 
 // transcriptReader follows the rows of one transcript.
 type transcriptReader struct {
-	sink  agent.Sink
-	start string
-	row   recordRow
-	torn  int // a line that was cut short, which is only natural for the last
+	sink   agent.Sink
+	start  string
+	row    recordRow
+	torn   int // a line that was cut short, which is only natural for the last
+	damage string
 }
-
-const damagedRow = "it is not valid JSON, so a call in it may be missed"
 
 func (t *transcriptReader) reportTorn() {
 	if t.torn != 0 {
-		t.sink.Unread(t.torn, damagedRow)
+		t.sink.Unread(t.torn, t.damage)
 		t.torn = 0
 	}
 }
@@ -119,13 +117,10 @@ func (t *transcriptReader) line(n int, raw []byte) {
 	}
 	row := &t.row
 	if err := row.parse(raw); err != nil {
-		switch {
-		case row.cutShort && bytes.Count(raw, []byte(`"tool_use"`)) <= row.calls():
-			t.torn = n
-		case errors.Unwrap(err) != nil && errors.Unwrap(err).Error() == "exceeded max depth": // the library exports no such error
-			t.sink.Unread(n, "its JSON is nested more than 10,000 deep, so a call in it may be missed")
-		default:
-			t.sink.Unread(n, damagedRow)
+		if row.cutShort && bytes.Count(raw, []byte(`"tool_use"`)) <= row.calls() {
+			t.torn, t.damage = n, agent.Damage(raw)
+		} else {
+			t.sink.Unread(n, agent.Damage(raw))
 		}
 	}
 	t.start = cmp.Or(t.start, row.cwd)
