@@ -27,8 +27,9 @@ type Analysis struct {
 	Effects []Effect
 	Uses    Uses
 
-	disk scratchDisk // what the call itself has written so far
-	ps   psShared
+	disk    scratchDisk     // what the call itself has written so far
+	folders map[string]bool // what the disk has answered
+	ps      psShared
 }
 
 // Analyze works out what a tool call would do.
@@ -61,6 +62,9 @@ func (a *Analysis) variable(name string) (string, bool) {
 }
 
 func (a *Analysis) add(e Effect) {
+	if e.Path != "" && !e.Call.SpendPath(e.Path) {
+		return
+	}
 	a.Effects = append(a.Effects, e)
 	a.disk.deletes = a.disk.deletes || e.Kind == Delete
 }

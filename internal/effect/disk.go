@@ -108,7 +108,10 @@ func (a *Analysis) remember(c *shell.Call, name, data string) {
 }
 
 // madeFolder notes that a folder, and those above it, exist for the rest of the call.
-func (a *Analysis) madeFolder(name string) {
+func (a *Analysis) madeFolder(c *shell.Call, name string) {
+	if !c.SpendPath(name) {
+		return
+	}
 	if a.disk.folders == nil {
 		a.disk.folders = map[string]bool{}
 	}
@@ -122,8 +125,16 @@ func (a *Analysis) Folder(name string) bool {
 	if a.disk.folders[name] || a.Offline && shell.Known(name) {
 		return true
 	}
-	info, err := os.Stat(hostpath.Native(name))
-	return err == nil && info.IsDir()
+	there, seen := a.folders[name]
+	if !seen {
+		if a.folders == nil {
+			a.folders = map[string]bool{}
+		}
+		info, err := os.Stat(hostpath.Native(name))
+		there = err == nil && info.IsDir()
+		a.folders[name] = there
+	}
+	return there
 }
 
 // Source implements shell.Programs: it is Read for a file that is about to be

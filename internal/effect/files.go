@@ -90,6 +90,9 @@ func (a *Analysis) onFile(e Effect, arg string) {
 
 // throughNewLinks follows a link that the call itself made: a "file" with entries below it is one.
 func (a *Analysis) throughNewLinks(c *shell.Call, name string, last bool) string {
+	if !c.SpendPath(name) {
+		return name
+	}
 	for end := len(name); end > 0 && len(a.disk.files) > 0; end = strings.LastIndexByte(name[:end], '/') {
 		if h, ok := a.Holes.Only(a.disk.files[c.Remote+name[:end]]); ok && h.Kind == shell.File && h.Name != "" && (last || end < len(name)) {
 			return h.Name + name[end:]
@@ -149,7 +152,7 @@ func fileTouch(a *Analysis, c *shell.Call) string {
 
 func fileMkdir(a *Analysis, c *shell.Call) string {
 	for _, arg := range (syntax{valued: "-m --mode"}).parse(c.Args[1:]).operands {
-		a.madeFolder(c.Path(arg))
+		a.madeFolder(c, c.Path(arg))
 	}
 	return ""
 }
@@ -162,7 +165,7 @@ func fileMktemp(a *Analysis, c *shell.Call) string {
 		name = path.Join(cmp.Or(args.value("-p", "--tmpdir"), "/tmp"), name)
 	}
 	if args.has("-d", "--directory") {
-		a.madeFolder(c.Path(name))
+		a.madeFolder(c, c.Path(name))
 	}
 	return name + "\n"
 }

@@ -98,7 +98,7 @@ func (a *Analysis) copyTree(c *shell.Call, source, target string, excluded []str
 	folder := a.isFolder(c, source)
 	a.Write(c, target, a.readTree(c, source, excluded), keep || folder)
 	if folder {
-		a.madeFolder(target)
+		a.madeFolder(c, target)
 	}
 }
 

@@ -162,7 +162,7 @@ func (g *gitCall) clone() string {
 		dir = g.c.Path(cmp.Or(g.operand(1), name))
 	}
 	if !g.onDisk() || !gitOccupied(dir) {
-		g.a.madeFolder(dir)
+		g.a.madeFolder(g.c, dir)
 		g.emit(Effect{Kind: GitClone, Path: dir})
 	}
 	return ""
@@ -177,7 +177,7 @@ func (g *gitCall) worktree() string {
 	switch dir := g.c.Path(g.operand(1)); {
 	case dir == "":
 	case g.operand(0) == "add" && (!g.onDisk() || !gitOccupied(dir)):
-		g.a.madeFolder(dir)
+		g.a.madeFolder(g.c, dir)
 		g.emit(Effect{Kind: GitAddWorktree, Path: dir})
 	case g.operand(0) == "remove" && g.forced():
 		if r, ok := g.repo(); ok {

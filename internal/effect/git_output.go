@@ -68,15 +68,21 @@ func (g *gitCall) files(sort string, specs []string) []shell.Selection {
 
 // list returns the output of a command that prints file names.
 func (g *gitCall) list(sort string, specs []string, otherwise string) string {
+	return g.lines(shell.Hole{Kind: shell.Paths}, sort, specs, otherwise)
+}
+
+// lines returns a line with a hole like each for every pathspec.
+func (g *gitCall) lines(each shell.Hole, sort string, specs []string, otherwise string) string {
 	found := g.files(sort, specs)
 	if len(found) == 0 {
 		found = g.files(sort, []string{otherwise})
 	}
-	var out string
+	var out strings.Builder
 	for i := range found {
-		out += g.a.Holes.New(shell.Hole{Kind: shell.Paths, Select: &found[i], Remote: g.c.Remote}) + "\n"
+		each.Select, each.Remote = &found[i], g.c.Remote
+		out.WriteString(g.a.Holes.New(each) + "\n")
 	}
-	return out
+	return out.String()
 }
 
 func (g *gitCall) listFiles() string {

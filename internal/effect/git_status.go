@@ -14,22 +14,14 @@ func (g *gitCall) status() string {
 	if !g.has("-s", "--short", "--porcelain") {
 		return ""
 	}
-	var out string
-	for _, sort := range [...]string{"modified", "untracked"} {
-		found := g.files(sort, g.operands)
-		if len(found) == 0 {
-			found = g.files(sort, []string{":/"})
-		}
-		for i := range found {
-			out += g.a.Holes.New(shell.Hole{Kind: shell.Unknown, Name: gitStatus, Select: &found[i], Remote: g.c.Remote}) + "\n"
-		}
-	}
-	return out
+	each := shell.Hole{Kind: shell.Unknown, Name: gitStatus}
+	return g.lines(each, "modified", g.operands, ":/") + g.lines(each, "untracked", g.operands, ":/")
 }
 
 // statusLines filters data if it is git's short status. keeps is shown a sample
 // of each sort of line; with names, only the column of paths comes out.
-func (a *Analysis) statusLines(data string, keeps func(line string) bool, names bool) (out string, ok bool) {
+func (a *Analysis) statusLines(data string, keeps func(line string) bool, names bool) (string, bool) {
+	var out strings.Builder
 	for line := range strings.Lines(data) {
 		h, only := a.Holes.Only(line)
 		if !only || h.Name != gitStatus {
@@ -43,10 +35,10 @@ func (a *Analysis) statusLines(data string, keeps func(line string) bool, names 
 			h.Kind, h.Name = shell.Paths, ""
 		}
 		if keeps == nil || keeps(sample) {
-			out += a.Holes.New(h) + "\n"
+			out.WriteString(a.Holes.New(h) + "\n")
 		}
 	}
-	return out, out != ""
+	return out.String(), out.Len() > 0
 }
 
 // statusNames returns the paths in git's short status, if data is that and a

@@ -14,9 +14,15 @@ func (x *expander) assign(name string, v variable) {
 	if v.coerced = v.coerced || old.coerced; v.coerced {
 		v.set, v.list, v.keys = true, []string{x.in.Holes.Derived(v.list...)}, nil
 	}
-	x.in.spend(x.state, len(x.state.vars)>>3+v.size()>>9)
-	x.state = x.state.clone()
-	x.state.put(name, v)
+	x.store(name, v)
+}
+
+// store makes the next state, which copies the table of variables.
+func (x *expander) store(name string, v variable) {
+	if x.in.spend(x.state, len(x.state.vars)>>3+v.size()>>9) {
+		x.state = x.state.clone()
+		x.state.put(name, v)
+	}
 }
 
 func (x *expander) assignment(a *syntax.Assign, export bool) {
@@ -106,14 +112,13 @@ func (in *interp) declare(s *state, f frame, clause *syntax.DeclClause) flow {
 
 // attribute applies a declaration's scope and options to a variable, before it gets its value.
 func (x *expander) attribute(a *syntax.Assign, command, options string) {
-	if command == "export" || command == "readonly" || strings.ContainsAny(options, "pfF") {
+	if x.in.exhausted || command == "export" || command == "readonly" || strings.ContainsAny(options, "pfF") {
 		return
 	}
 	name := a.Name.Value
 	v := x.in.lookup(x.state, name)
-	x.in.spend(x.state, len(x.state.vars)>>3)
-	x.state = x.state.clone()
 	if x.frame.function && !strings.Contains(options, "g") && !slices.Contains(x.state.locals, name) {
+		x.state = x.state.clone()
 		if x.state.locals = append(slices.Clip(x.state.locals), name); a.Naked || a.Append {
 			v = variable{}
 		}
@@ -122,7 +127,7 @@ func (x *expander) attribute(a *syntax.Assign, command, options string) {
 		v = variable{set: true, shape: associative}
 	}
 	v.coerced = v.coerced || strings.ContainsAny(options, "ilun")
-	x.state.put(name, v)
+	x.store(name, v)
 }
 
 // unset forgets a variable, or one element of it.

@@ -36,7 +36,7 @@ func parameterForms() []string {
 
 func plainForms() []string {
 	return strings.Fields(`x y/ . : = - / of= , é 'a' '' "" '*' '$A' \* \\ \$A \" \~ $'a\tb' $'\x41\101' $'it\'s' $'\cA' $'a\0b' $"t"
-		{1,2} {a,} {x} {} {1..3} {c..a} {08..10} {1..7..3} {a,{b,c}} {"a,b",c} {a\,b} ~ ~/ ~+ ~root/ ~"/" {~,x}
+		{1,2} {a,} {x} {} {1..3} {c..a} {08..10} {1..7..3} {a,{b,c}} {"a,b",c} {a\,b} ~ ~/ ~+ ~root/ ~"/" {~/,x}
 		* ? *.txt .* [ab]* [!a]* ?.TXT */ */* d*/ **/ ** **/*.go "d"* ./* [[:upper:]]* */c.go 's*'/* [ ]`)
 }
 

@@ -135,6 +135,7 @@ func wide(format string) int {
 
 func (in *interp) cd(c *Call, _ frame) flow {
 	s := c.state
+	in.spend(s, len(s.pushed)>>4+len(s.vars)>>3)
 	to := func(dir string) *state {
 		next := s.clone()
 		next.set("OLDPWD", s.dir)
@@ -159,6 +160,9 @@ func (in *interp) cd(c *Call, _ frame) flow {
 		return succeeds(s)
 	}
 	dir := c.Path(args[0])
+	if !c.SpendPath(dir) {
+		return flow{}
+	}
 	if h, ok := in.Holes.Only(dir); ok && h.Kind == Unset {
 		return flow{ok: []*state{to(dir), to(home), s}, fail: []*state{s}} // unquoted it goes home; quoted it stays
 	}

@@ -144,6 +144,11 @@ func (c *Call) On(remote string) *Call {
 // whether there is room for it. A unit is a command, a word or 256 bytes copied.
 func (c *Call) Spend(units int) bool { return c.in.spend(c.state, units) }
 
+// SpendPath is Spend for a path that will be looked up, folder by folder.
+func (c *Call) SpendPath(name string) bool {
+	return c.Spend(len(name) * (8 + strings.Count(name, "/")) >> 11)
+}
+
 // GiveUp reports that the tool call is past a limit. Nothing more of it is followed.
 func (c *Call) GiveUp(why string) { c.in.giveUp(c.state, why) }
 
@@ -159,5 +164,5 @@ func (c *Call) Script(text string, args ...string) string { return c.in.script(c
 
 // Start returns the call of the agent's own shell: use its Script.
 func Start(config Config) *Call {
-	return &Call{Dir: config.Dir, in: &interp{Config: config}, state: &state{}}
+	return &Call{Dir: config.Dir, in: &interp{Config: config, listings: map[string]listing{}}, state: &state{}}
 }

@@ -21,6 +21,7 @@ type expander struct {
 
 	outputs    map[syntax.Node]string // each substitution runs once
 	emptyLists int                    // how often a quoted $@ has given nothing
+	listed     int                    // folder entries that the current glob has looked at
 	splitting  bool                   // the word becomes fields, not one string
 }
 

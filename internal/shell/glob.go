@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"regexp"
@@ -11,7 +12,7 @@ import (
 )
 
 const (
-	maxListed  = 20_000 // folder entries that globs may look at; later globs stay as written
+	maxListed  = 20_000 // folder entries that one glob may look at; past that it is a Selection
 	maxPattern = 4096   // bytes; what a longer pattern matches is not worked out
 )
 
@@ -30,6 +31,12 @@ func patternOf(pieces []piece) string {
 }
 
 func isPattern(p piece) bool { return p.kind != quoted && strings.ContainsAny(p.text, "*?[(") }
+
+func isWild(glob string) bool { return pattern.HasMeta(glob, 0) || strings.Contains(glob, "(") }
+
+func (x *expander) unescaped(glob string) string {
+	return joined(x.unquoted(nil, glob, inWord, false, false))
+}
 
 // compile returns a pattern as a regular expression between before and after, or nil.
 func (x *expander) compile(before, glob, after string, mode pattern.Mode) *regexp.Regexp {
@@ -59,7 +66,9 @@ func (x *expander) nameTest(part string) func(name string) bool {
 	if re == nil {
 		return nil
 	}
-	return func(name string) bool { return (hidden || name[0] != '.') && re.MatchString(name) != others }
+	return func(name string) bool {
+		return (hidden || !strings.HasPrefix(name, ".")) && re.MatchString(name) != others
+	}
 }
 
 // glob returns the paths that a field matches on the disk, or nil if it stays as written.
@@ -71,6 +80,7 @@ func (x *expander) glob(field []piece) []string {
 	if len(glob) > maxPattern || !Known(glob) {
 		return nil
 	}
+	x.listed = 0
 	found, searched := []string{""}, false
 	for rest, more := glob, true; more && len(found) > 0; {
 		var part string
@@ -78,10 +88,10 @@ func (x *expander) glob(field []piece) []string {
 		switch {
 		case part == "**" && x.state.globstar:
 			found, searched = x.below(found, more), true
-		case pattern.HasMeta(part, 0) || strings.Contains(part, "("):
+		case isWild(part):
 			found, searched = x.within(found, x.nameTest(part), more), true
 		default:
-			name := joined(x.unquoted(nil, part, inWord, false, false))
+			name := x.unescaped(part)
 			if more {
 				name += "/"
 			}
@@ -96,11 +106,54 @@ func (x *expander) glob(field []piece) []string {
 			}
 		}
 	}
-	if !searched || x.in.listed > maxListed {
+	if x.listed > maxListed {
+		return []string{x.in.Holes.New(Hole{Kind: Paths, Select: x.selection(glob)})}
+	} else if !searched {
 		return nil
 	}
 	slices.Sort(found)
 	return slices.DeleteFunc(found, func(name string) bool { return name == "" })
+}
+
+// selection describes what a glob matches, without listing it.
+func (x *expander) selection(glob string) *Selection {
+	parts := strings.Split(strings.TrimRight(glob, "/"), "/")
+	fixed := max(0, slices.IndexFunc(parts, isWild))
+	root := "."
+	if fixed > 0 {
+		root = x.unescaped(strings.Join(parts[:fixed], "/")) + "/"
+	}
+	files := &Selection{Root: x.in.absolute(x.state, root), MinDepth: 1, MaxDepth: len(parts) - fixed}
+	var tests []func(string) bool // nil for **
+	for _, part := range parts[fixed:] {
+		if part == "**" && x.state.globstar {
+			tests, files.MaxDepth = append(tests, nil), 0
+		} else if part != "" && part != "." {
+			if test := x.nameTest(part); test != nil {
+				tests = append(tests, test)
+			}
+		}
+	}
+	hidden := x.state.dotglob
+	files.Match = func(rel string, _ bool) bool {
+		names := strings.Split(rel, "/")
+		reached := make([]bool, len(names)+1) // by the tests so far, for each number of names
+		reached[0] = true
+		for _, test := range tests {
+			next := make([]bool, len(reached))
+			next[0] = test == nil && reached[0]
+			for i, name := range names {
+				if test == nil {
+					next[i+1] = reached[i+1] || next[i] && (hidden || !strings.HasPrefix(name, "."))
+				} else {
+					next[i+1] = reached[i] && test(name)
+				}
+			}
+			reached = next
+		}
+		return reached[len(names)]
+	}
+	return files
 }
 
 // within returns the entries of folders that match; with onlyFolders those that are one, each with a slash.
@@ -148,13 +201,23 @@ func (x *expander) below(folders []string, onlyFolders bool) (found []string) {
 }
 
 func (x *expander) list(dir string) ([]fs.DirEntry, error) {
-	if x.in.listed > maxListed {
+	if x.listed > maxListed || x.in.exhausted {
 		return nil, errors.ErrUnsupported
 	}
-	if dir == "" {
-		dir = "."
+	dir = x.in.absolute(x.state, cmp.Or(dir, "."))
+	l, seen := x.in.listings[dir]
+	if !seen {
+		l.entries, l.err = x.in.ReadDir(dir)
+		x.in.listings[dir] = l
+		x.in.spend(x.state, 2+min(len(l.entries), maxListed)>>1)
 	}
-	entries, err := x.in.ReadDir(x.in.absolute(x.state, dir))
-	x.in.listed += len(entries) + 1
-	return entries, err
+	x.listed += len(l.entries) + 1
+	x.in.spend(x.state, min(len(l.entries), maxListed)>>4)
+	return l.entries, l.err
+}
+
+// listing is what the disk said of a folder.
+type listing struct {
+	entries []fs.DirEntry
+	err     error
 }

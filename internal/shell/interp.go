@@ -19,11 +19,12 @@ const (
 
 type interp struct {
 	Config
-	work, depth, listed int
-	exhausted           bool
-	stderr              strings.Builder
-	running             []activation
-	pipes               int
+	work, depth int
+	listings    map[string]listing
+	exhausted   bool
+	stderr      strings.Builder
+	running     []activation
+	pipes       int
 }
 
 // activation is a function or script that is being followed.
@@ -40,6 +41,7 @@ type frame struct {
 	loop  bool
 	jobs  int // pipelines and background jobs that it is inside
 
+	again          bool      // it is in a loop that is followed a second time
 	function       bool      // it is in one, so declarations are local
 	tested         bool      // a failure here does not end a `set -e` shell
 	broke, returns *[]*state // where break and return continue
@@ -137,6 +139,9 @@ func (in *interp) exec(c *Call, args []string) string {
 func (in *interp) script(c *Call, text string, args []string) string {
 	parent, f := c.resume()
 	s := &state{dir: parent.dir, remote: parent.remote, args: args}
+	if !in.spend(s, len(parent.vars)>>2) {
+		return ""
+	}
 	for name, v := range parent.vars {
 		if v.exported {
 			s.put(name, v)

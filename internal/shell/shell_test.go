@@ -2,9 +2,12 @@ package shell
 
 import (
 	"fmt"
+	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
 
 // recorder notes each program as "dir: args", and knows the folders /p and /p/there.
@@ -60,39 +63,41 @@ func interpret(script string) *recorder {
 
 func TestProgramsThatStart(t *testing.T) {
 	for script, want := range map[string]string{
-		`a ~ ~/x "~" {b,c}d of=~/y`:                        "/p: a|/h|/h/x|~|bd|cd|of=/h/y",
-		`X=1; a $X $Y/ ${Y:-d} "${Y:+set}" ${Y:?}`:         "/p: a|1|$Y/|d||…",
-		`X=1 true; a $X`:                                   "/p: a|$X",
-		`X=1; export Y=2; sh -c 'a $X $Y'`:                 "/p: a|$X|2",
-		`cd there; a`:                                      "/p/there: a",
-		`cd gone; a`:                                       "/p/gone: a; /p: a",
-		`cd gone && a`:                                     "/p/gone: a",
-		`cd gone || exit 1; a`:                             "/p/gone: a",
-		`set -e; cd gone; a`:                               "/p/gone: a",
-		`(cd there); a; cd; b`:                             "/p: a; /h: b",
-		`pushd there; popd; a`:                             "/p: a",
-		`for x in 1 b; do a $x; done`:                      "/p: a|1; /p: a|b",
-		`printf '%s\n' x y | while read l; do a $l; done`:  "/p: a|x <y\n; /p: a|y",
-		`f() { a "$@"; }; f 1 "2 3"`:                       "/p: a|1|2 3",
-		`trap 'a $T' EXIT; T=late`:                         "/p: a|late",
-		`c="a b"; eval "$c; d"`:                            "/p: a|b; /p: d",
-		`a "$(echo x || echo y)" $(< f)`:                   "/p: a|x|in|/p/f",
-		"a <<'E'\n$(b)\nE\nc <<E\n$HOME\nE":                "/p: a <$(b)\n; /p: c </h\n",
-		`echo x > f; echo y >> g; echo z >/dev/null`:       "/p/f false x\n; /p/g true y\n",
-		`[ -f file ] || a; [ -f gone ] || b`:               "/p: b",
-		`[ -n "$D" ] && a "$D/"`:                           "/p: a|…/",
-		`case $1 in x) a;; "") b;; *) c;; esac`:            "/p: b",
-		`if [[ a == a* && -z "" ]]; then a; else b; fi`:    "/p: a",
-		`. ./lib; a $X`:                                    "/p: a|sourced",
-		`A=(x "y z"); A+=(w); a "${A[@]}"`:                 "/p: a|x|y z|w",
-		`x=$(b); a ${#x} ${x:1} $((x+1)) ${x#?} ${x%.c}.o`: "/p: b; /p: a|…|…|…|…|….o",
-		`a "${D%/}/" ${D:0:2}`:                             "/p: a|$D/|$D",
-		`f() { local d=in; }; d=out; f; a $d`:              "/p: a|out",
-		"a <<-E\n\tx\n\tE":                                 "/p: a <x\n",
-		`$SUDO command -p \a`:                              "/p: a",
-		`(( $(a) )); : ${X:=$(b)}`:                         "/p: a; /p: b",
-		"a\nfi":                                            "/p: a",
-		"a <<E\nx":                                         "/p: a <x\n",
+		`a ~ ~/x "~" {b,c}d of=~/y`:                          "/p: a|/h|/h/x|~|bd|cd|of=/h/y",
+		`X=1; a $X $Y/ ${Y:-d} "${Y:+set}" ${Y:?}`:           "/p: a|1|$Y/|d||…",
+		`X=1 true; a $X`:                                     "/p: a|$X",
+		`X=1; export Y=2; sh -c 'a $X $Y'`:                   "/p: a|$X|2",
+		`cd there; a`:                                        "/p/there: a",
+		`cd gone; a`:                                         "/p/gone: a; /p: a",
+		`cd gone && a`:                                       "/p/gone: a",
+		`cd gone || exit 1; a`:                               "/p/gone: a",
+		`set -e; cd gone; a`:                                 "/p/gone: a",
+		`(cd there); a; cd; b`:                               "/p: a; /h: b",
+		`pushd there; popd; a`:                               "/p: a",
+		`for x in 1 b; do a $x; done`:                        "/p: a|1; /p: a|b",
+		`printf '%s\n' x y | while read l; do a $l; done`:    "/p: a|x <y\n; /p: a|y",
+		`f() { a "$@"; }; f 1 "2 3"`:                         "/p: a|1|2 3",
+		`trap 'a $T' EXIT; T=late`:                           "/p: a|late",
+		`c="a b"; eval "$c; d"`:                              "/p: a|b; /p: d",
+		`a "$(echo x || echo y)" $(< f)`:                     "/p: a|x|in|/p/f",
+		"a <<'E'\n$(b)\nE\nc <<E\n$HOME\nE":                  "/p: a <$(b)\n; /p: c </h\n",
+		`echo x > f; echo y >> g; echo z >/dev/null`:         "/p/f false x\n; /p/g true y\n",
+		`[ -f file ] || a; [ -f gone ] || b`:                 "/p: b",
+		`[ -n "$D" ] && a "$D/"`:                             "/p: a|…/",
+		`case $1 in x) a;; "") b;; *) c;; esac`:              "/p: b",
+		`if [[ a == a* && -z "" ]]; then a; else b; fi`:      "/p: a",
+		`. ./lib; a $X`:                                      "/p: a|sourced",
+		`A=(x "y z"); A+=(w); a "${A[@]}"`:                   "/p: a|x|y z|w",
+		`x=$(b); a ${#x} ${x:1} $((x+1)) ${x#?} ${x%.c}.o`:   "/p: b; /p: a|…|…|…|…|….o",
+		`a "${D%/}/" ${D:0:2}`:                               "/p: a|$D/|$D",
+		`f() { local d=in; }; d=out; f; a $d`:                "/p: a|out",
+		"a <<-E\n\tx\n\tE":                                   "/p: a <x\n",
+		`i=0; while c; do [ $i = 3 ] && a; i=$((i+1)); done`: "/p: c; /p: a",
+		`for i in {1..30}; do [ $i = 25 ] && a; done`:        "/p: a",
+		`$SUDO command -p \a`:                                "/p: a",
+		`(( $(a) )); : ${X:=$(b)}`:                           "/p: a; /p: b",
+		"a\nfi":                                              "/p: a",
+		"a <<E\nx":                                           "/p: a <x\n",
 	} {
 		if r := interpret(script); strings.Join(r.calls, "; ") != want {
 			t.Errorf("%s\n got %q\nwant %q", script, strings.Join(r.calls, "; "), want)
@@ -138,10 +143,31 @@ func TestAMegabyteOfOrdinaryCommandsIsFollowed(t *testing.T) {
 	}
 }
 
+func TestAHugeGlobHidesNoOther(t *testing.T) {
+	disk := fstest.MapFS{"p/kept.txt": {}, "p/big/a/deep/er.c": {}}
+	for i := range maxListed {
+		disk["p/big/"+strconv.Itoa(i)] = &fstest.MapFile{}
+	}
+	r := &recorder{}
+	config := r.config()
+	config.ReadDir = func(dir string) ([]fs.DirEntry, error) { return disk.ReadDir(dir[1:]) }
+	Start(config).Script("shopt -s globstar; a big/?/**/*.c; b k*")
+	if got := strings.Join(r.calls, "; "); got != "/p: a|…; /p: b|kept.txt" {
+		t.Fatal(got)
+	}
+	files := r.holes.All()[0].Select
+	for rel, want := range map[string]bool{"a/deep/er.c": true, "a/b.c": true, "a.c": false, "a/.git/b.c": false, "aa/b.c": false} {
+		if files.Root != "/p/big" || files.Match(rel, false) != want {
+			t.Errorf("in %s, %s should match: %v", files.Root, rel, want)
+		}
+	}
+}
+
 func FuzzScript(f *testing.F) {
 	for _, seed := range []string{
 		`f() { a "$@" | b; }; f ${X:-y} >z`, "for i in {1..3}; do [[ $i = 2 ]] && cd $i; done", "a <<E\n$(b)\nE",
 		`declare -a A=([1]=x); read -r a b <<< "${A[@]:1}"; printf -v c %5s $a`, `case ${(f)x} in a|b) ;& *) shift 2;; esac`,
+		`a "${@:-"$x"}" ${!a[@]} ${b/#c*/~} ${d: -1:2} ${e[i++]%%[a-z]} $f{1..3} $((g<<=2)) ${h@Q}; unset 'e[1]'`,
 	} {
 		f.Add(seed)
 	}

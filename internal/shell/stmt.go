@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -145,7 +146,7 @@ func (in *interp) branches(s *state, f frame, clause *syntax.IfClause) flow {
 	return result.plus(succeeds(rest...))
 }
 
-// while follows a loop once, or once for each line that its condition reads.
+// while follows a loop's first round, or one for each line that its condition reads.
 func (in *interp) while(s *state, f frame, clause *syntax.WhileClause) flow {
 	var after []*state
 	f.broke = &after
@@ -163,9 +164,21 @@ func (in *interp) while(s *state, f frame, clause *syntax.WhileClause) flow {
 		stdin := *f.stdin
 		states, after = in.iterate(cond.ok, body, clause.Do), in.merge(append(after, cond.fail...))
 		if *f.stdin = stdin; !reads || stdin == "" || len(states) == 0 {
+			if !reads {
+				in.laterRounds(s, states, body, clause.Do)
+			}
 			return succeeds(append(after, states...)...)
 		}
 	}
+}
+
+// laterRounds follows a loop's body again if it changed a variable, now with that one unknown.
+func (in *interp) laterRounds(before *state, after []*state, f frame, body []*syntax.Stmt) {
+	if len(after) == 0 || maps.EqualFunc(before.vars, after[0].vars, variable.equal) || f.again {
+		return
+	}
+	f.out, f.again = new(strings.Builder), true
+	in.iterate([]*state{in.blend(before, after[0])}, f, body)
 }
 
 // iterate runs a loop's body. break and continue both go on after it, which
@@ -198,12 +211,18 @@ func (in *interp) forEach(s *state, f frame, clause *syntax.ForClause) flow {
 	if !loop.InPos.IsValid() {
 		items = in.lookup(s, "@").list
 	}
+	const mostNumbers = 16
 	states, numbers := []*state{x.state}, 0
 	for _, item := range items {
-		// One number behaves much like the next.
+		if !in.spend(s, 1) {
+			return flow{}
+		}
+		// One number behaves much like the next, so an unknown one stands for the rest.
 		if _, err := strconv.Atoi(item); err == nil {
-			if numbers++; numbers > 16 {
+			if numbers++; numbers > mostNumbers+1 {
 				continue
+			} else if numbers > mostNumbers {
+				item = in.Holes.Derived()
 			}
 		}
 		for i := range states {
@@ -222,6 +241,9 @@ func (in *interp) cases(s *state, f frame, clause *syntax.CaseClause) flow {
 	var falling []*state
 	open := true // no earlier pattern has surely matched
 	for _, item := range clause.Items {
+		if !in.spend(s, len(item.Patterns)) {
+			return flow{}
+		}
 		entering := falling
 		for _, pattern := range item.Patterns {
 			if matches, sure := x.matches(word, pattern); open && (matches || !sure) {

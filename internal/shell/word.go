@@ -58,6 +58,7 @@ func joined(pieces []piece) string {
 
 // pieces appends the expansion of a word's parts to out.
 func (x *expander) pieces(out []piece, parts []syntax.WordPart, at place) []piece {
+	x.in.spend(x.state, len(parts)>>2)
 	for i, part := range parts {
 		if x.in.exhausted {
 			return nil

@@ -1,0 +1,37 @@
+package effect
+
+import (
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// Copying is what makes an analysis slow, and unlike time it does not vary with the machine.
+func TestCopyingGrowsWithTheCommand(t *testing.T) {
+	for _, shape := range [][3]string{
+		{"", "echo line #N >> out.txt\n"}, {"cat a", " | grep -v word#N"}, {"git ls-files", " f#N"}, {"grep -r x", " f#N"},
+		{"case $(a) in ", "a#N) b;; ", "esac"}, {"if a; then b; ", "elif a#N; then b; ", "fi"}, {"echo ", `a"#N"$HOME`}, {"A=(", "x#N ", ")"},
+	} {
+		allocated := func(n int) uint64 {
+			command := []string{shape[0]}
+			for i := range n {
+				command = append(command, strings.ReplaceAll(shape[1], "#N", strconv.Itoa(i)))
+			}
+			command = append(command, shape[2])
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			a := Analyze(Tool{Kind: Shell, Dir: "/app", Command: strings.Join(command, "")}, World{Home: "/home/dev", Offline: true})
+			runtime.ReadMemStats(&after)
+			for _, e := range a.Effects {
+				if e.Kind == TooLarge || e.Kind == Unparsed {
+					t.Errorf("%q was not followed: %s", shape, e.Kind)
+				}
+			}
+			return after.TotalAlloc - before.TotalAlloc
+		}
+		if small, large := allocated(1000), allocated(8000); large > 16*small {
+			t.Errorf("%q: %d bytes, and %d for eight times as much", shape, small, large)
+		}
+	}
+}
