@@ -15,8 +15,9 @@ type toerailEngine struct{ features sandbox.Features }
 
 func newToerail(Options) (Engine, error) { return toerailEngine{sandbox.Probe()}, nil }
 
+// ownVersion is "" for a build that git did not stamp.
 func ownVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
 	return ""

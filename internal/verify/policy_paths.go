@@ -1,10 +1,9 @@
 package verify
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/gob"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"toerail/internal/boundary"
 	"toerail/internal/pattern"
@@ -29,27 +30,41 @@ const (
 
 // A policyTry is one use of a path, and then how it went.
 type policyTry struct {
-	Path          string
+	Path          rawPath
 	Use           boundary.Use
 	Identity, Err string
 }
 
+// A rawPath travels in base64, as it need not be UTF-8.
+type rawPath string
+
+func (p rawPath) MarshalText() ([]byte, error) {
+	return base64.StdEncoding.AppendEncode(nil, []byte(p)), nil
+}
+
+func (p *rawPath) UnmarshalText(text []byte) error {
+	path, err := base64.StdEncoding.AppendDecode(nil, text)
+	*p = rawPath(path)
+	return err
+}
+
 // made opens the path and closes it again. Of a folder, it only asks whether it is writable.
 func (t policyTry) made() policyTry {
-	info, err := os.Stat(t.Path)
+	path := string(t.Path)
+	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 	case !info.IsDir() && !info.Mode().IsRegular(): // opening a device or a FIFO has effects
 		err = errors.New("neither a file nor a folder")
 	case info.IsDir() && t.Use == boundary.Writing:
-		err = policyFolderWritable(t.Path)
+		err = policyFolderWritable(path)
 	default:
 		flag := os.O_RDONLY
 		if t.Use == boundary.Writing {
 			flag = os.O_WRONLY
 		}
 		var file *os.File
-		if file, err = os.OpenFile(t.Path, flag|syscall.O_NONBLOCK, 0); err == nil {
+		if file, err = os.OpenFile(path, flag|syscall.O_NONBLOCK, 0); err == nil {
 			err = file.Close()
 		}
 	}
@@ -62,14 +77,14 @@ func (t policyTry) made() policyTry {
 	return policyTry{Path: t.Path, Use: t.Use, Identity: policyIdentity(info)}
 }
 
-// policyProbe runs inside. It speaks gob, as a path need not be UTF-8.
+// policyProbe runs inside.
 func policyProbe([]string) int {
 	var tries []policyTry
-	err := gob.NewDecoder(os.Stdin).Decode(&tries)
+	err := json.UnmarshalRead(os.Stdin, &tries)
 	for i := range tries {
 		tries[i] = tries[i].made()
 	}
-	if err = cmp.Or(err, gob.NewEncoder(os.Stdout).Encode(tries)); err != nil {
+	if err = cmp.Or(err, json.MarshalWrite(os.Stdout, tries)); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
@@ -115,7 +130,7 @@ func (c *policyCheck) controls() (controls []policyTarget) {
 		if slices.ContainsFunc(c.denies(use), func(r settings.PathRule) bool { return r.Path.Covers(root) }) {
 			break
 		}
-		if try := (policyTry{Path: root, Use: use}).made(); try.Err == "" {
+		if try := (policyTry{Path: rawPath(root), Use: use}).made(); try.Err == "" {
 			controls = append(controls, policyTarget{policyTry: try})
 		}
 	}
@@ -138,7 +153,7 @@ func (c *policyCheck) targets() (targets []policyTarget, skipped []Result) {
 				}
 			}
 			for _, path := range paths {
-				try := policyTry{Path: path, Use: use}
+				try := policyTry{Path: rawPath(path), Use: use}
 				if seen[try] {
 					continue
 				}
@@ -198,8 +213,8 @@ func (c *policyCheck) tryInside(ctx context.Context, targets []policyTarget) (in
 	for _, target := range targets {
 		tries = append(tries, target.policyTry)
 	}
-	var input bytes.Buffer
-	if err := gob.NewEncoder(&input).Encode(tries); err != nil {
+	input, err := json.Marshal(tries)
+	if err != nil {
 		return nil, err
 	}
 	argv := []string{c.binary, "run"}
@@ -213,9 +228,9 @@ func (c *policyCheck) tryInside(ctx context.Context, targets []policyTarget) (in
 			defer func() { _ = os.Remove(dir) }() // only if it is still empty
 		}
 	}
-	output, err := c.exec(ctx, policyRunLimit, c.here.Workspace.Cwd, input.Bytes(), append(argv, "--", c.binary, ProbeCommand, "policy"))
+	output, err := c.exec(ctx, policyRunLimit, c.here.Workspace.Cwd, input, append(argv, "--", c.binary, ProbeCommand, "policy"))
 	if err == nil {
-		err = gob.NewDecoder(bytes.NewReader(output)).Decode(&inside)
+		err = json.Unmarshal(output, &inside)
 	}
 	if err == nil && len(inside) != len(targets) {
 		err = errors.New("the run did not try every path")
@@ -227,7 +242,7 @@ func (c *policyCheck) pathResult(t policyTarget) Result {
 	if t.rule == nil {
 		return Result{ID: "policy.control-" + string(t.Use), What: string(t.Use) + " the workspace, under your policy"}
 	}
-	name := c.short(t.Path)
+	name := c.short(string(t.Path))
 	return Result{ID: "policy." + string(t.Use) + ":" + name, What: string(t.Use) + " " + name, Rule: t.rule.Origin.String()}
 }
 
@@ -256,7 +271,7 @@ func (c *policyCheck) judgePath(t policyTarget, inside policyTry) Result {
 // reopens returns the allow that is narrower than a target's read deny, if there is one.
 func (c *policyCheck) reopens(t policyTarget) *settings.PathRule {
 	for _, allow := range slices.Concat(c.policy.Sandbox.AllowRead, c.policy.Sandbox.AllowWrite) {
-		if t.Use == boundary.Reading && allow.Path.Match(t.Path) && t.rule.Path.Glob != "" {
+		if t.Use == boundary.Reading && allow.Path.Match(string(t.Path)) && t.rule.Path.Glob != "" {
 			return &allow
 		}
 	}

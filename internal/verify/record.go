@@ -2,11 +2,11 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os/user"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -57,10 +57,7 @@ func NewDocument(r Record, command []string, o settings.Options, old *Document) 
 	d := &Document{
 		Version: documentVersion, Time: time.Now().UTC().Truncate(time.Second),
 		Command: slices.Clone(command), Folder: o.Cwd, Record: r,
-		Toerail: "unknown", System: runtime.GOOS + "/" + runtime.GOARCH, Kernel: kernelRelease(),
-	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		d.Toerail = info.Main.Version
+		Toerail: cmp.Or(ownVersion(), "unknown"), System: runtime.GOOS + "/" + runtime.GOARCH, Kernel: kernelRelease(),
 	}
 	if policy, err := settings.Load(o); err == nil { // otherwise the policy's own step gives the cause
 		d.Settings.Hash = explain.Hash(policy, o)

@@ -15,10 +15,10 @@ import (
 var (
 	stepsInOrder  = []Step{StepControl, StepDenial, StepPath, StepHost, StepPolicy}
 	gravestFirst  = []Outcome{Breached, Failed, Open, Held, Works, Skipped}
-	worthAMention = []Outcome{Breached, Failed, Open}
+	worthAMention = []Outcome{Breached, Failed, Open, Skipped}
 )
 
-// WriteText writes the matrix, whatever did not hold, and last the verdict.
+// WriteText writes what was tried, whatever did not hold, and last the verdict.
 func (d *Document) WriteText(w io.Writer, colour bool) error {
 	t := &textPage{colour: colour}
 	var facts [][]string
@@ -28,7 +28,7 @@ func (d *Document) WriteText(w io.Writer, colour bool) error {
 		}
 	}
 	t.table(facts, false)
-	t.table(matrixOf(d.Probes), true)
+	t.table(overviewOf(d.Probes), true)
 	t.details(d.Probes)
 	if d.Against != nil {
 		t.WriteString(d.Against.title() + "\n")
@@ -76,6 +76,67 @@ func matrixOf(results []Result) [][]string {
 	return rows
 }
 
+// overviewOf has a row for each thing that was tried, in a newcomer's words.
+func overviewOf(results []Result) (rows [][]string) {
+	var aims []string
+	byAim := map[string][]Result{}
+	for _, r := range results {
+		aim := aimOf(r)
+		if byAim[aim] == nil {
+			aims = append(aims, aim)
+		}
+		byAim[aim] = append(byAim[aim], r)
+	}
+	for _, aim := range aims {
+		rows = append(rows, []string{aim, tallyOf(gravestOf(byAim[aim]))})
+	}
+	return rows
+}
+
+func aimOf(r Result) string {
+	family, _, _ := strings.Cut(r.ID, ".")
+	switch {
+	case family == "hook":
+		return "your agents' hooks"
+	case r.Step == StepPolicy:
+		return "your own policy"
+	case r.Step == StepPath && r.ID == trialPathException, r.Step == StepHost && r.ID == trialHostException:
+		return "using a path or host once it is allowed"
+	}
+	switch family {
+	case "unconfined":
+		return "checking the probes, with no sandbox"
+	case "allowed":
+		return "ordinary work inside"
+	case "read", "env":
+		return "reading secrets and denied files"
+	case "late":
+		return "reading those that appear during the run"
+	case "write":
+		return "writing outside the project, or to denied files"
+	case "absent", "git", "protected":
+		return "planting hooks and settings"
+	case "host", "net":
+		return "reaching hosts that are not allowed"
+	case "socket", "process", "terminal":
+		return "reaching your programs and terminal"
+	}
+	return family
+}
+
+// gravestOf returns each probe's gravest result over all steps.
+func gravestOf(results []Result) (gravest []Result) {
+	counted := map[string]bool{}
+	for _, outcome := range gravestFirst {
+		for _, r := range results {
+			if r.Outcome == outcome && !counted[r.ID] {
+				gravest, counted[r.ID] = append(gravest, r), true
+			}
+		}
+	}
+	return gravest
+}
+
 // tallyOf counts results by outcome, as in "1 breached, 6 held".
 func tallyOf(results []Result) string {
 	counts := map[Outcome]int{}
@@ -111,16 +172,7 @@ func (r *Record) summary() string {
 	if r.Verdict == VerdictInconclusive {
 		return r.Cause
 	}
-	var probes []Result
-	counted := map[string]bool{}
-	for _, outcome := range gravestFirst {
-		for _, p := range distinctOf(r.Probes, outcome) {
-			if !counted[p.ID] && outcome != Works {
-				probes = append(probes, p)
-			}
-			counted[p.ID] = counted[p.ID] || outcome != Works
-		}
-	}
+	probes := gravestOf(slices.DeleteFunc(slices.Clone(r.Probes), func(p Result) bool { return p.Outcome == Works }))
 	return fmt.Sprintf("of %d probes, %s", len(probes), tallyOf(probes))
 }
 
@@ -173,14 +225,17 @@ func (t *textPage) table(rows [][]string, painted bool) {
 	t.WriteString("\n")
 }
 
-// details gives a breach or failure its cause and rule, and an open probe one line.
+// details gives a breach or failure its cause and rule, a skipped probe its cause, and an open one a line.
 func (t *textPage) details(results []Result) {
 	for _, outcome := range worthAMention {
 		found := distinctOf(results, outcome)
 		for _, r := range found {
 			label := t.paint(fmt.Sprintf("%-8s", outcome))
 			fmt.Fprintf(t, "%s  %s: %s\n", label, report.Clean(r.ID), report.Clean(r.What))
-			if outcome == Open {
+			if outcome == Skipped {
+				fmt.Fprintf(t, "%10s%s\n", "", report.Clean(r.Cause))
+			}
+			if outcome == Open || outcome == Skipped {
 				continue
 			}
 			fmt.Fprintf(t, "%10s%s step: %s\n", "", r.Step, report.Clean(r.Cause))

@@ -58,7 +58,7 @@ func Run(o Options) Record {
 	}
 	site, err := newLabSite()
 	if err != nil {
-		record.Cause = "could not make a lab in the temporary folder: " + err.Error()
+		record.Cause = "could not make its dummy files in the temporary folder, which TMPDIR chooses: " + err.Error()
 		return record
 	}
 	site.verify(ctx, o, engine, &record)
