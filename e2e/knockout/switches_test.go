@@ -79,7 +79,7 @@ func TestMain(m *testing.M) {
 
 		in(sandbox+"landlock_linux.go", "if plan.AllSockets", ` || off("landlock-sockets")`),
 		in(sandbox+"hostsockets_linux.go", "if !open && landlockABI() >= abiUnixSockets", ` || off("landlock-sockets")`),
-		in(sandbox+"landlock_linux.go", "if attr.HandledAccessFS == 0 {\n\t\treturn nil\n\t}", `
+		in(sandbox+"landlock_linux.go", "if attr.HandledAccessFS == 0 {\n\t\treturn ruleset{fd: -1}, nil\n\t}", `
 			if off("landlock-writes") { attr.HandledAccessFS &= ll.AccessFSResolveUnix | ll.AccessFSMakeBlock | ll.AccessFSRefer }
 			attr.Scoped &^= uint64(without("landlock-signals", ll.ScopeSignal) | without("landlock-abstract", ll.ScopeAbstractUnixSocket))`),
 

@@ -170,6 +170,7 @@ type entry struct {
 	path string // free of links
 
 	kind   fs.FileMode
+	links  int
 	exists bool
 	absent error // why not
 
@@ -182,7 +183,7 @@ func (e entry) close() { closeFD(e.dir) }
 func (e entry) look() entry {
 	var st unix.Stat_t
 	err := unix.Fstatat(e.dir, strings.TrimRight(e.name, "/"), &st, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH)
-	e.kind, e.exists, e.absent = kindFor(st.Mode), err == nil, err
+	e.kind, e.links, e.exists, e.absent = kindFor(st.Mode), int(st.Nlink), err == nil, err
 	return e
 }
 
@@ -274,15 +275,17 @@ func theirProc(tid int, name string) string {
 func (b *broker) findFolder(c *call, base int, folder, name string) (entry, bool) {
 	how := &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: c.resolve | unix.RESOLVE_NO_MAGICLINKS}
 	dir, err := unix.Openat2(base, folder+".", how)
-	if err != nil && c.resolve == 0 {
+	if err != nil && c.resolve&unix.RESOLVE_IN_ROOT == 0 {
 		if start, ok := b.pathOf(base); ok && !path.IsAbs(folder) {
 			folder = start + "/" + folder
 		}
 		own := &realpath.Place{Path: "/proc/" + strconv.Itoa(c.tid), Exists: true, Kind: fs.ModeDir}
 		place := realpath.Resolver{"/proc/self": own, "/proc/thread-self": own}.Resolve(folder)
-		if place.Exists && slices.ContainsFunc(place.Links, func(l realpath.Link) bool { return strings.HasPrefix(l.Path, "/proc/") }) {
+		// Through /proc/self, the error was about our own descriptors.
+		viaProc := slices.ContainsFunc(place.Links, func(l realpath.Link) bool { return strings.HasPrefix(l.Path, "/proc/") })
+		if viaProc && place.Exists && c.resolve == 0 {
 			dir, err = unix.Openat2(unix.AT_FDCWD, place.Path, how)
-		} else if strings.HasPrefix(place.Path, "/proc/") {
+		} else if viaProc || strings.HasPrefix(place.Path, "/proc/") {
 			return entry{}, false
 		} else if step, _ := b.at(place.Path); step.Kind == boundary.Hide || step.Kind == boundary.Mask {
 			b.refuse(path.Join(place.Path, name), c.use(), "")
@@ -327,11 +330,19 @@ func (c *call) fails(err error) reply {
 	return outcome(err)
 }
 
+// refused leaves a refused open to Landlock, which before Linux 6.2 lets a file be emptied.
+func (c *call) refused() reply {
+	if c.op == opTruncate || c.flags&unix.O_TRUNC != 0 {
+		return outcome(unix.EACCES)
+	}
+	return reply{}
+}
+
 // findNameless opens a file that was deleted or made with O_TMPFILE, through its link in /proc.
 func (b *broker) findNameless(link, text string) (entry, bool) {
 	was, deleted := strings.CutSuffix(text, " (deleted)")
 	thread, _, _ := strings.Cut(strings.TrimPrefix(link, "/proc/"), "/")
-	if !deleted || unix.Faccessat(b.proc, "1/task/"+thread, unix.F_OK, 0) == nil { // our own descriptors are not the caller's
+	if !deleted || b.ownThread(thread) { // our own descriptors are not the caller's
 		return entry{}, false
 	}
 	fd, err := unix.Open(link, unix.O_PATH|unix.O_CLOEXEC, 0)
@@ -339,8 +350,8 @@ func (b *broker) findNameless(link, text string) (entry, bool) {
 		return entry{}, false
 	}
 	var st unix.Stat_t
-	// One that was made with O_TMPFILE may have been given a name since, and could be linked again.
-	if unix.Fstat(fd, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG || st.Nlink != 0 && !strings.HasPrefix(path.Base(was), "#") {
+	// A name that it still has may be a protected one, or lie outside.
+	if unix.Fstat(fd, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG || st.Nlink != 0 && !b.linkedInside(fd, "") {
 		closeFD(fd)
 		return entry{}, false
 	}

@@ -68,5 +68,5 @@ func trapFilter(trace bool) (f filter) {
 			f = append(f, oneOf(notify(), call.number)...)
 		}
 	}
-	return f
+	return append(f, othersLimits(notify())...)
 }

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -37,14 +36,10 @@ func readVetted(dir int, name string) (content []byte, mode uint32, err error) {
 
 // writeCopy puts content at an entry in one step.
 func writeCopy(to entry, content []byte, mode uint32, flags uint) error {
-	temporary := ".toerail-" + rand.Text()
+	temporary := temporaryName()
 	err := writeFile(to.dir, temporary, content, 0o600)
 	if err == nil {
 		err = unix.Fchmodat(to.dir, temporary, mode, 0)
-	}
-	// writeFile takes a short write for a whole one, which a full disk can give.
-	if written, _, _ := readVetted(to.dir, temporary); err == nil && len(written) != len(content) && mode&0o400 != 0 {
-		err = unix.ENOSPC
 	}
 	if err == nil {
 		err = unix.Renameat2(to.dir, temporary, to.dir, to.name, flags)
@@ -108,7 +103,8 @@ func (b *broker) stage(c *call, e entry, exists bool) reply {
 	name := strings.ToLower(e.name)
 	// Refusing at once is clearer, and git itself changes configuration through a lock file.
 	if exists && name != ".git" && name != "commondir" || c.op == opTruncate || len(b.staged) == maxStaged {
-		return b.refuse(e.path, boundary.Writing, "git's configuration can be changed only with `git config`, which lets each key be checked")
+		b.refuse(e.path, boundary.Writing, "git's configuration can be changed only with `git config`, which lets each key be checked")
+		return c.refused()
 	}
 	b.takeUmask(c.tid)
 	before, mode, err := readVetted(e.dir, e.name)

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -139,7 +138,7 @@ func lift(parent int, name string) error {
 	}
 	defer old.Close()
 	var st unix.Stat_t
-	temp := ".toerail-" + rand.Text()
+	temp := temporaryName()
 	if err := cmp.Or(unix.Fstat(int(old.Fd()), &st), unix.Mkdirat(parent, temp, 0o700)); err != nil {
 		return err
 	}

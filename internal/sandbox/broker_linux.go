@@ -5,6 +5,7 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -40,7 +41,7 @@ type broker struct {
 
 	proc, ownFDs int // /proc, and our own descriptors in it
 	statuses     map[int]int
-	made         map[identity]bool
+	made, linked map[identity]bool
 	staged       []staged
 	pending      []func() (done bool)
 	pause        time.Duration
@@ -78,7 +79,8 @@ func startBroker(listener, lock int, plan *boundary.Plan, report func(boundary.I
 	b := &broker{
 		listener: listener, lock: lock, names: plan.Names, report: report, calls: allTrappedCalls(),
 		configs: map[string]bool{}, draft: plan.Late.Draft, pins: plan.Pins,
-		steps: map[string]*boundary.Step{}, brokered: brokeredSteps(plan), statuses: map[int]int{}, made: map[identity]bool{},
+		steps: map[string]*boundary.Step{}, brokered: brokeredSteps(plan), statuses: map[int]int{},
+		made: map[identity]bool{}, linked: map[identity]bool{},
 	}
 	for i := range plan.Steps {
 		if s := &plan.Steps[i]; !s.Brokered {
@@ -207,15 +209,18 @@ func (b *broker) handle(n *notification) reply {
 	b.turn.Lock()
 	defer b.turn.Unlock()
 	b.flush(false)
+	if n.number == unix.SYS_PRLIMIT64 {
+		return b.limit(strconv.Itoa(int(int32(n.args[0]))))
+	}
 	c, ok := b.read(n)
-	if !ok || c.path == "/dev/null" {
+	if !ok || c.path == "/dev/null" || b.needless(c) {
 		return reply{}
 	}
 	if c.op == opUnlink || c.op == opBind {
 		return b.advise(c)
 	}
 	how := unix.LOCK_SH
-	if c.op == opRename || c.op == opSymlink || boundary.GitName(path.Base(c.path)) {
+	if c.op == opRename || c.op == opSymlink || c.op == opLink || boundary.GitName(path.Base(c.path)) {
 		how = unix.LOCK_EX
 	}
 	for errors.Is(unix.Flock(b.lock, how), unix.EINTR) {
@@ -229,6 +234,41 @@ func (b *broker) handle(n *notification) reply {
 	default:
 		return b.create(c)
 	}
+}
+
+// limit answers a prlimit for the thread with this id.
+func (b *broker) limit(tid string) reply {
+	switch {
+	case unix.Faccessat(b.proc, tid, unix.F_OK, 0) != nil:
+		return outcome(unix.ESRCH) // not left to the kernel: our next thread may get that id
+	case b.ownThread(tid):
+		return outcome(unix.EPERM)
+	}
+	return reply{}
+}
+
+func (b *broker) ownThread(tid string) bool {
+	return unix.Faccessat(b.proc, "1/task/"+tid, unix.F_OK, 0) == nil
+}
+
+// needless reports, with one look at each path, that a call stays where the
+// command acts by itself, as in /tmp and the caches. If a link appears just
+// after, Landlock refuses the call.
+func (b *broker) needless(c *call) bool {
+	free := func(name string) bool {
+		if !path.IsAbs(name) || name != path.Clean(name) {
+			return false
+		}
+		if step, base := b.at(name); !step.Kind.Writable() || b.brokered[base] {
+			return false
+		}
+		fd, err := unix.Openat2(unix.AT_FDCWD, name, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+		if err == nil {
+			closeFD(fd)
+		}
+		return err == nil || errors.Is(err, unix.ENOENT)
+	}
+	return c.resolve == 0 && free(c.path) && (c.op != opRename && c.op != opLink || free(c.old))
 }
 
 // retry calls try, between other calls, until it is done. One thread serves all
@@ -285,7 +325,6 @@ func (b *broker) inCharge(name string, use boundary.Use) bool {
 	return b.brokered[base]
 }
 
-func (b *broker) refuse(name string, use boundary.Use, detail string) reply {
+func (b *broker) refuse(name string, use boundary.Use, detail string) {
 	b.report(boundary.Incident{Kind: boundary.Refused, Path: name, Use: use, Detail: detail})
-	return reply{}
 }

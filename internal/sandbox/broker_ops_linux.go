@@ -18,6 +18,7 @@ const (
 	tmpfileFlag    = unix.O_TMPFILE &^ unix.O_DIRECTORY
 	validOpenFlags = 0o37777703 // what every kernel with openat2 knows
 	maxMade        = 100_000
+	maxWaiting     = 512 // each holds one of our descriptors, and the watcher needs some
 )
 
 // permit asks the rules about making an entry, and does what they ask for first.
@@ -89,7 +90,7 @@ func (b *broker) open(c *call) reply {
 		return c.notFound()
 	}
 	defer e.close()
-	kind, exists := e.kind, e.exists
+	exists := e.exists
 	switch {
 	case c.use() == boundary.Reading:
 		if step, _ := b.at(e.path); step.Kind == boundary.Mask || step.Kind == boundary.Hide && !exists {
@@ -107,26 +108,35 @@ func (b *broker) open(c *call) reply {
 	case !tmpfile && !e.nameless:
 		r, ok := b.permit(e, 0)
 		if !ok {
-			return reply{}
+			return c.refused()
 		} else if r.Vet {
 			return b.stage(c, e, exists)
+		}
+	}
+	return b.openPermitted(c, e)
+}
+
+func (b *broker) openPermitted(c *call, e entry) reply {
+	if c.op == opTruncate || c.flags&(writeFlags&^unix.O_CREAT) != 0 {
+		if err := b.separate(e); err != nil {
+			return outcome(err)
 		}
 	}
 	if c.op == opTruncate {
 		return b.truncate(c.tid, e, int64(c.rest[0]))
 	}
-	if c.flags&unix.O_CREAT != 0 || tmpfile {
+	if c.flags&(unix.O_CREAT|tmpfileFlag) != 0 {
 		b.takeUmask(c.tid)
 	}
 	fd, err := b.openEntry(c, e)
-	if c.flags&unix.O_NONBLOCK == 0 && (errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.ENXIO) && kind == fs.ModeNamedPipe) {
+	if c.flags&unix.O_NONBLOCK == 0 && (errors.Is(err, unix.EWOULDBLOCK) || errors.Is(err, unix.ENXIO) && e.kind == fs.ModeNamedPipe) {
 		return b.openLater(c, e)
 	}
 	if err != nil {
 		return outcome(err)
 	}
 	given := b.give(c.id, fd, c.flags)
-	if !exists && b.done(e, given.err).err != nil {
+	if !e.exists && b.done(e, given.err).err != nil {
 		_ = unix.Unlinkat(e.dir, e.name, 0) // a caller with no descriptor left makes no file
 	}
 	return given
@@ -155,6 +165,9 @@ func (b *broker) openEntry(c *call, e entry) (int, error) {
 
 // openLater waits for a FIFO's reader, or for a lease, as long as the caller does.
 func (b *broker) openLater(c *call, e entry) reply {
+	if len(b.pending) >= maxWaiting {
+		return outcome(unix.ENFILE)
+	}
 	object, err := unix.Openat(e.dir, e.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return outcome(err)
@@ -247,9 +260,9 @@ func (b *broker) move(c *call) reply {
 	case r.Vet:
 		return b.install(from, to, uint(c.flags))
 	case link && from.nameless:
-		return b.done(to, unix.Linkat(b.ownFDs, strconv.Itoa(from.dir), to.dir, to.name, unix.AT_SYMLINK_FOLLOW))
+		return b.noteLink(from, to, unix.Linkat(b.ownFDs, strconv.Itoa(from.dir), to.dir, to.name, unix.AT_SYMLINK_FOLLOW))
 	case link:
-		return b.done(to, unix.Linkat(from.dir, from.name, to.dir, to.name, 0))
+		return b.noteLink(from, to, unix.Linkat(from.dir, from.name, to.dir, to.name, 0))
 	}
 	err := b.rename(from, to, uint(c.flags))
 	if err == nil && kind == fs.ModeDir {
@@ -304,7 +317,7 @@ type identity struct {
 
 func identify(dir int, name string) (identity, bool) {
 	var st unix.Statx_t
-	err := unix.Statx(dir, name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_INO|unix.STATX_BTIME, &st)
+	err := unix.Statx(dir, name, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH, unix.STATX_INO|unix.STATX_BTIME, &st)
 	return identity{st.Ino, [2]uint32{st.Dev_major, st.Dev_minor}, st.Btime}, err == nil
 }
 

@@ -32,6 +32,7 @@ func (e *startError) Error() string { return e.what }
 type confined struct {
 	listener int    // the broker's
 	without  string // why there is no broker, if there is none
+	rules    ruleset
 	tty      chan int
 	done     chan error
 	pid      int
@@ -42,14 +43,22 @@ func newConfined(s setup) (*confined, error) {
 	go func() {
 		runtime.LockOSThread()
 		c.done <- c.filter(s)
-		c.done <- c.run(s, <-c.tty)
+		dropped := dropCapabilities() // while the mounts are made
+		if tty := <-c.tty; dropped != nil {
+			c.done <- fmt.Errorf("cannot drop capabilities: %w", dropped)
+		} else {
+			c.done <- c.run(s, tty)
+		}
 	}()
 	return c, <-c.done
 }
 
-func (c *confined) start(tty int) (int, error) {
+func (c *confined) start(plan *boundary.Plan, tty int) (_ int, err error) {
+	if c.rules, err = newRuleset(plan, c.without == ""); err != nil {
+		return 0, fmt.Errorf("cannot make Landlock's rules: %w", err)
+	}
 	c.tty <- tty
-	err := <-c.done
+	err = <-c.done
 	return c.pid, err
 }
 
@@ -68,7 +77,7 @@ func (c *confined) filter(s setup) error {
 			c.without = "this kernel is older than 5.19"
 		}
 	}
-	if _, err = applySeccomp(nil); err != nil {
+	if _, err = applySeccomp(othersLimits(refuse(unix.EPERM))); err != nil {
 		return fmt.Errorf("cannot apply seccomp: %w", err)
 	}
 	return nil
@@ -97,15 +106,8 @@ func kernelObstacle() string {
 }
 
 func (c *confined) run(s setup, tty int) (err error) {
-	var brokered map[*boundary.Step]bool
-	if c.without == "" {
-		brokered = brokeredSteps(s.Plan)
-	}
-	if err := applyLandlock(s.Plan, brokered); err != nil {
+	if err := c.rules.apply(); err != nil {
 		return fmt.Errorf("cannot apply Landlock: %w", err)
-	}
-	if err := dropCapabilities(); err != nil {
-		return fmt.Errorf("cannot drop capabilities: %w", err)
 	}
 	c.pid, err = startCommand(s, tty)
 	return err

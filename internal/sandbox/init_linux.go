@@ -71,10 +71,16 @@ func (in *inside) start() error {
 	if err := closeInherited("/proc/self/fd"); err != nil {
 		return err
 	}
+	mounts, err := hostMounts()
+	if err != nil {
+		return err
+	}
+	spareUs := offerToOOMKiller()
 	s, _, err := receive[setup](in.control)
 	if err != nil {
 		return err
 	}
+	hideAliases(s.Plan, mounts)
 	var guest *os.File
 	if s.KVM {
 		if guest, s.updates, err = newUpdates(); err != nil {
@@ -121,9 +127,10 @@ func (in *inside) start() error {
 	if err := errors.Join(in.guardNames(s, r, thread, lock), applyLimits(s.Limits)); err != nil {
 		return err
 	}
-	if in.command, err = thread.start(in.tty); err != nil {
+	if in.command, err = thread.start(s.Plan, in.tty); err != nil {
 		return err
 	}
+	spareUs()
 	keepReserve()
 	// Only now, or the command would inherit it.
 	signal.Ignore(unix.SIGTTOU, unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)

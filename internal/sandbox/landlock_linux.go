@@ -45,7 +45,9 @@ type ruleset struct {
 	handled uint64
 }
 
-func applyLandlock(plan *boundary.Plan, brokered map[*boundary.Step]bool) error {
+// newRuleset returns the command's rules, with no descriptor where the kernel has no
+// Landlock. It is not for the confined thread, whose every openat2 goes to the broker.
+func newRuleset(plan *boundary.Plan, withBroker bool) (ruleset, error) {
 	var attr ll.RulesetAttr
 	abi := landlockABI()
 	for _, v := range landlockVersions {
@@ -55,20 +57,19 @@ func applyLandlock(plan *boundary.Plan, brokered map[*boundary.Step]bool) error 
 		}
 	}
 	if attr.HandledAccessFS == 0 {
-		return nil
+		return ruleset{fd: -1}, nil
 	}
 	if plan.AllSockets {
 		attr.HandledAccessFS &^= ll.AccessFSResolveUnix
 	}
 	fd, err := ll.LandlockCreateRuleset(&attr, 0)
 	if err != nil {
-		return err
+		return ruleset{fd: -1}, err
 	}
-	defer closeFD(fd)
-	r := ruleset{fd, attr.HandledAccessFS}
+	r, brokered := ruleset{fd, attr.HandledAccessFS}, brokeredSteps(plan)
 	for i, s := range plan.Steps {
 		switch {
-		case brokered[&plan.Steps[i]]:
+		case withBroker && brokered[&plan.Steps[i]]:
 			err = errors.Join(err, r.allowPath(s.Path, besideBroker))
 		case s.Kind.Writable() || s.Kind == boundary.System:
 			err = errors.Join(err, r.allowPath(s.Path, folderRights))
@@ -85,10 +86,16 @@ func applyLandlock(plan *boundary.Plan, brokered map[*boundary.Step]bool) error 
 			_ = r.allow(stream, fileRights)
 		}
 	}
-	if err != nil {
-		return err
+	return r, err
+}
+
+// apply binds this thread, and what it starts.
+func (r ruleset) apply() error {
+	if r.fd < 0 {
+		return nil
 	}
-	return ll.LandlockRestrictSelf(fd, 0)
+	defer closeFD(r.fd)
+	return ll.LandlockRestrictSelf(r.fd, 0)
 }
 
 func (r ruleset) allowPath(path string, rights uint64) error {

@@ -45,6 +45,22 @@ func applyLimits(Limits) error {
 	return nil
 }
 
+// offerToOOMKiller makes what we start the kernel's first choice when the machine
+// runs out of memory, ahead of the user's other programs. undo exempts us again.
+func offerToOOMKiller() (undo func()) {
+	fd, err := unix.Open("/proc/self/oom_score_adj", unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return func() {} // a read-only /proc
+	}
+	before := make([]byte, 16)
+	n, _ := unix.Read(fd, before)
+	_, _ = unix.Write(fd, []byte("1000")) // raising it, and going back, need no right
+	return func() {
+		_, _ = unix.Write(fd, before[:max(n, 0)])
+		closeFD(fd)
+	}
+}
+
 // keepReserve lets process 1 work on when the command has used up its tasks: Go
 // ends a program that cannot make a thread. It follows the command's start.
 func keepReserve() {

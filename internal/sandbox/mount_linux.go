@@ -152,9 +152,9 @@ func writeFile(dir int, name string, content []byte, mode uint32) error {
 	if err != nil {
 		return err
 	}
-	defer closeFD(fd)
-	_, err = unix.Write(fd, content) // tmpfs takes it whole, or fails
-	return err
+	f := os.NewFile(uintptr(fd), name)
+	_, err = f.Write(content)
+	return errors.Join(err, f.Close())
 }
 
 // inOneMount reports whether name in other, or else other itself, lies in dir's mount.

@@ -37,6 +37,8 @@ func (r *root) begin() error {
 	}
 	if err := r.makeScratch(); errors.Is(err, unix.ENOSYS) {
 		return &verdict.Problem{What: "this kernel lacks the mount calls that toerail uses", Remedy: "use Linux 5.12 or later"}
+	} else if errors.Is(err, unix.ENOSPC) { // a mount is made in a namespace of its own
+		return readSystem().diagnose("make a mount namespace", err)
 	} else if err != nil {
 		return fmt.Errorf("cannot mount a tmpfs: %w", err)
 	}
@@ -48,7 +50,12 @@ func (r *root) build() error {
 		return err
 	}
 	for _, step := range r.Plan.Steps {
-		if err := r.apply(step); err != nil {
+		if err := r.apply(step); errors.Is(err, unix.ENOSPC) {
+			return &verdict.Problem{
+				What:   fmt.Sprintf("cannot set up %s: a disk is full, or a limit on mounts is reached", step.Path),
+				Remedy: "free some space in toerail's cache folder, or raise the fs.mount-max and user.max_mnt_namespaces sysctls",
+			}
+		} else if err != nil {
 			return fmt.Errorf("cannot set up %s (%s): %w", step.Path, step.Kind, err)
 		}
 	}

@@ -55,7 +55,27 @@ func onCall(number, arg uint32, tests filter, otherwise bpf.Instruction) filter 
 	return when(bpf.JumpEqual, number, slices.Concat(filter{argument(arg)}, tests, filter{otherwise})...)
 }
 
-func seccompFilter(traps filter) (filter, error) {
+// subvolumes refuses the ioctls that make or remove one. They pass no Landlock
+// check, and a snapshot holds the files that lie under the masks.
+func subvolumes() filter {
+	const typeAndNumber, btrfs, bcachefs = 0xffff, 0x9400, 0xbc00
+	return append(filter{bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: typeAndNumber}},
+		oneOf(refuse(unix.EPERM), btrfs|1, btrfs|14, btrfs|15, btrfs|23, btrfs|24, btrfs|63, bcachefs|16, bcachefs|17)...)
+}
+
+// othersLimits stops a prlimit that sets the limits of a process by its id. The
+// kernel asks only for the same user, and process 1 hides no new secret once it may
+// open no file. The broker lets those pass that are for another process.
+func othersLimits(stop bpf.Instruction) filter {
+	const newLimit, highHalf = 2, 4
+	return onCall(unix.SYS_PRLIMIT64, 0, slices.Concat(
+		oneOf(permit(), 0),
+		filter{argument(newLimit)}, when(bpf.JumpNotEqual, 0, stop),
+		filter{load(offsetArgs + 8*newLimit + highHalf)}, when(bpf.JumpNotEqual, 0, stop),
+	), permit())
+}
+
+func seccompFilter(extra filter) (filter, error) {
 	var arch uint32
 	switch runtime.GOARCH {
 	case "amd64":
@@ -67,16 +87,18 @@ func seccompFilter(traps filter) (filter, error) {
 	}
 	// A nested user namespace would give back capabilities, and with them much of the kernel.
 	newUser := whenBitsSet(unix.CLONE_NEWUSER, refuse(unix.EPERM))
+	families := oneOf(permit(), unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)
 	return slices.Concat(
 		filter{load(offsetArch)},
 		when(bpf.JumpNotEqual, arch, bpf.RetConstant{Val: unix.SECCOMP_RET_KILL_PROCESS}),
 		filter{load(offsetNumber)},
 		whenBitsSet(x32Bit, refuse(unix.ENOSYS)),
-		onCall(unix.SYS_IOCTL, 1, oneOf(refuse(unix.EPERM), unix.TIOCSTI, unix.TIOCLINUX), permit()),
+		onCall(unix.SYS_IOCTL, 1, slices.Concat(oneOf(refuse(unix.EPERM), unix.TIOCSTI, unix.TIOCLINUX), subvolumes()), permit()),
 		onCall(unix.SYS_CLONE, 0, newUser, permit()),
 		onCall(unix.SYS_UNSHARE, 0, newUser, permit()),
 		// Other families, such as vsock, are not held by the network namespace.
-		onCall(unix.SYS_SOCKET, 0, oneOf(permit(), unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK), refuse(unix.EAFNOSUPPORT)),
+		onCall(unix.SYS_SOCKET, 0, families, refuse(unix.EAFNOSUPPORT)),
+		onCall(unix.SYS_SOCKETPAIR, 0, families, refuse(unix.EAFNOSUPPORT)),
 		// Programs fall back from these as they do on an older kernel.
 		oneOf(refuse(unix.ENOSYS),
 			unix.SYS_CLONE3,                                                              // its flags are out of a filter's sight
@@ -84,14 +106,14 @@ func seccompFilter(traps filter) (filter, error) {
 			unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, // the user's keyrings
 			unix.SYS_BPF, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG,
 		),
-		traps,
+		extra,
 		filter{permit()},
 	), nil
 }
 
-// applySeccomp installs the filter on this thread. With traps it returns their listener.
-func applySeccomp(traps filter) (int, error) {
-	f, err := seccompFilter(traps)
+// applySeccomp installs the filter on this thread. If extra traps any call, it returns the listener.
+func applySeccomp(extra filter) (int, error) {
+	f, err := seccompFilter(extra)
 	if err != nil {
 		return -1, err
 	}
@@ -102,7 +124,7 @@ func applySeccomp(traps filter) (int, error) {
 	program := unix.SockFprog{Len: uint16(len(raw)), Filter: (*unix.SockFilter)(unsafe.Pointer(&raw[0]))}
 	// Without this flag, older kernels slow the whole process down with speculation mitigations.
 	flags := uintptr(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW)
-	if traps != nil {
+	if slices.Contains(extra, notify()) {
 		// Without WAIT_KILLABLE_RECV, a signal would restart a call that the broker has already made.
 		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	}

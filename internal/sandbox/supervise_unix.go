@@ -46,9 +46,17 @@ func closeInherited(listing string) error {
 		switch kind := st.Mode & unix.S_IFMT; {
 		case fd <= 2 && kind == unix.S_IFDIR:
 			return &verdict.Problem{What: "a standard stream is a folder, which would lead outside", Remedy: "redirect it to a file"}
+		case fd <= 2 && kind == unix.S_IFSOCK && onNetwork(fd):
+			return &verdict.Problem{What: "a standard stream is a network socket, which could be connected to any host", Remedy: "pass it through a pipe, as with `| cat`"}
 		case fd > 2 && kind != unix.S_IFIFO:
 			unix.CloseOnExec(fd)
 		}
 	}
 	return nil
+}
+
+func onNetwork(socket int) bool {
+	address, err := unix.Getsockname(socket)
+	_, local := address.(*unix.SockaddrUnix)
+	return err == nil && !local
 }

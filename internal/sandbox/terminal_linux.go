@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -26,7 +27,8 @@ type terminal struct {
 
 	master  *os.File
 	drained chan struct{}
-	exact   atomic.Bool // output goes to the terminal byte for byte
+	exact   atomic.Bool               // line ends go to the terminal as they are
+	touched atomic.Pointer[time.Time] // the last key or click
 
 	saved   *term.State
 	wake    int // ends the reading of keys
@@ -166,7 +168,9 @@ func (t *terminal) feed() {
 			pending = pending[max(n, 0):]
 		} else {
 			n, err = unix.Read(t.in, buf)
-			pending = buf[:max(n, 0)]
+			if pending = buf[:max(n, 0)]; byHand(pending) {
+				t.touched.Store(new(time.Now()))
+			}
 		}
 		if n <= 0 && !retry(err) {
 			return
@@ -174,11 +178,20 @@ func (t *terminal) feed() {
 	}
 }
 
+// attended reports whether the user has just pressed a key or clicked. Only then
+// may the clipboard be set, as in a browser, so that an agent's own "copy" works.
+func (t *terminal) attended() bool {
+	last := t.touched.Load()
+	return last != nil && time.Since(*last) < 2*time.Second
+}
+
 // show passes output out until the inside's terminal has no user left.
 func (t *terminal) show() {
 	defer close(t.drained)
 	master := int(t.master.Fd())
 	buf := make([]byte, 32<<10)
+	escapes := escapeFilter{mayCopy: t.attended}
+	var shown []byte
 	for {
 		n, err := unix.Read(master, buf)
 		if retry(err) {
@@ -187,7 +200,8 @@ func (t *terminal) show() {
 		} else if n <= 0 {
 			return
 		}
-		data := buf[:n]
+		shown = escapes.filter(shown[:0], buf[:n])
+		data := shown
 		if !t.exact.Load() {
 			data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) // the user's terminal adds its own
 		}

@@ -133,6 +133,9 @@ func (m *masker) visit(f folder, name string, kind fs.FileMode, what uint32) (de
 	}
 	e, err := find(path)
 	if err != nil {
+		if !errors.Is(err, unix.ELOOP) { // its folder has become a link
+			m.check(path, err)
+		}
 		return false
 	}
 	defer closeFD(e.fd)
