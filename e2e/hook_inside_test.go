@@ -53,3 +53,18 @@ func TestFlagsThatSkipTheHookAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestHookRemembersWhatAnAgentMade(t *testing.T) {
+	f := testbed.New(t)
+	for name, command := range map[string]string{"make": "echo 1 > probe.py", "own": "rm probe.py", "other": "rm notes.txt"} {
+		f.Write(name+".json", `{"session_id":"s","tool_name":"Bash","tool_input":{"command":"`+command+`"}}`)
+	}
+	f.Write("notes.txt", "unsaved")
+	const hook = testbed.Binary + " hook claude < "
+	const script = "rm -f probe.py; " + hook + "make.json; echo 1 > probe.py; " + hook + "own.json; " + hook + "other.json"
+	for _, got := range []string{f.Inside(script).Stdout, f.Must(f.Program("sh", "-c", script))} {
+		if strings.Contains(got, "probe.py") || !strings.Contains(got, "notes.txt") {
+			t.Errorf("want a question about notes.txt alone, got %s", got)
+		}
+	}
+}

@@ -27,9 +27,9 @@ func (r Repo) Executables(home string) []string {
 			s.userHooks = append(s.userHooks, s.addConfig(filepath.Join(home, file), 0)...)
 		}
 	}
-	s.addGitDir(r.GitDir, r.Root)
+	s.addGitDir(r.GitDir, commonDir(r.GitDir), r.Root)
 	if r.CommonDir != r.GitDir {
-		s.addGitDir(r.CommonDir, workTreeOf(r.CommonDir))
+		s.addFound(r.CommonDir)
 	}
 	s.addNested(filepath.Join(r.CommonDir, "worktrees"))
 	s.addNested(filepath.Join(r.CommonDir, "modules"))
@@ -55,8 +55,13 @@ func (s *executables) add(path string) {
 	}
 }
 
+func (s *executables) addFound(dir string) {
+	common := commonDir(dir)
+	s.addGitDir(dir, common, workTreeOf(dir, common))
+}
+
 // addGitDir adds one git folder and what it names. tree is its work tree, if known.
-func (s *executables) addGitDir(dir, tree string) {
+func (s *executables) addGitDir(dir, common, tree string) {
 	if tree == "" && filepath.Base(dir) == ".git" {
 		tree = filepath.Dir(dir)
 	}
@@ -70,7 +75,7 @@ func (s *executables) addGitDir(dir, tree string) {
 	s.addHooks(filepath.Join(dir, "hooks"))
 	for _, hooks := range slices.Concat(
 		s.userHooks,
-		s.addConfig(filepath.Join(commonDir(dir), "config"), 0),
+		s.addConfig(filepath.Join(common, "config"), 0),
 		s.addConfig(filepath.Join(dir, "config"), 0),
 		s.addConfig(filepath.Join(dir, "config.worktree"), 0),
 	) {
@@ -139,7 +144,7 @@ func (s *executables) addNested(dir string) {
 			s.add(mark.Path)
 		} else if !done[gitDir] {
 			done[gitDir] = true
-			s.addGitDir(gitDir, workTreeOf(gitDir))
+			s.addFound(gitDir)
 		}
 	}
 }

@@ -57,7 +57,7 @@ func (r Repo) Submodules() []string {
 
 // WorktreeNamed returns the linked worktree whose path ends in name, or "".
 func (r Repo) WorktreeNamed(name string) string {
-	tree := workTreeOf(filepath.Join(r.CommonDir, "worktrees", filepath.Base(name)))
+	tree := workTreeOf(filepath.Join(r.CommonDir, "worktrees", filepath.Base(name)), r.CommonDir)
 	if strings.HasSuffix(filepath.ToSlash(tree), "/"+name) {
 		return tree
 	}

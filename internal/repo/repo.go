@@ -58,18 +58,18 @@ func (r Repo) Verified() bool {
 	dotGit := filepath.Join(r.Root, ".git")
 	switch {
 	case r.GitDir != r.CommonDir:
-		return filepath.Dir(r.GitDir) == filepath.Join(r.CommonDir, "worktrees") && IsGitDir(r.CommonDir) && workTreeOf(r.GitDir) == r.Root
+		return filepath.Dir(r.GitDir) == filepath.Join(r.CommonDir, "worktrees") && IsGitDir(r.CommonDir) && workTreeOf(r.GitDir, r.CommonDir) == r.Root
 	case r.GitDir == dotGit:
 		info, err := os.Lstat(dotGit)
 		return err == nil && info.IsDir()
 	}
-	return IsGitDir(r.GitDir) && workTreeOf(r.GitDir) == r.Root
+	return IsGitDir(r.GitDir) && workTreeOf(r.GitDir, r.CommonDir) == r.Root
 }
 
 // workTreeOf returns the work tree that a git folder names, if any. Links are
 // left alone: git records real paths, and a link on the way may be planted.
-func workTreeOf(gitDir string) string {
-	if commonDir(gitDir) != gitDir {
+func workTreeOf(gitDir, common string) string {
+	if common != gitDir {
 		if dotGit := readLine(filepath.Join(gitDir, "gitdir")); filepath.Base(dotGit) == ".git" {
 			return filepath.Dir(from(gitDir, dotGit))
 		}
