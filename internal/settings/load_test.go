@@ -222,7 +222,7 @@ func TestADenyInAnotherEncodingIsNotLostInSilence(t *testing.T) {
 	latin1 := disk("\"denyRead\":[\"/B\xfcro\"]")
 	newFixture(t, files{ownUser: latin1}).expectError("save the file as UTF-8")
 	newFixture(t, files{claudeUser: latin1}).expect("-r:/B\ufffdro", "not UTF-8")
-	newFixture(t, files{ownUser: "// B\xfcro\n" + disk(`"denyRead":["/Büro 2"]`)}).expect("-r:/Büro 2")
+	newFixture(t, files{ownUser: "// B\xfcro\n" + disk(`"denyRead":["/Büro 2"]`)}).expect("-r:/Büro 2 -r:/Bu\u0308ro 2")
 }
 
 func TestADenyWithANoBreakSpaceIsNotLostInSilence(t *testing.T) {
