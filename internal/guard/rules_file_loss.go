@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -178,8 +179,8 @@ func (j *judgement) fileInRepository(t fileTarget) bool {
 		return false
 	}
 	r := j.repoAt(path.Dir(t.path))
-	if own := j.repoAt(t.path); own != nil {
-		r = own
+	if j.links.Resolve(hostpath.Native(t.path)).Kind.IsDir() { // it may be one itself
+		r = cmp.Or(j.repoAt(t.path), r)
 	}
 	return r != nil && !within(t.home, r.root)
 }
