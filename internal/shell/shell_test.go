@@ -167,12 +167,16 @@ func FuzzScript(f *testing.F) {
 	for _, seed := range []string{
 		`f() { a "$@" | b; }; f ${X:-y} >z`, "for i in {1..3}; do [[ $i = 2 ]] && cd $i; done", "a <<E\n$(b)\nE",
 		`declare -a A=([1]=x); read -r a b <<< "${A[@]:1}"; printf -v c %5s $a`, `case ${(f)x} in a|b) ;& *) shift 2;; esac`,
-		`a "${@:-"$x"}" ${!a[@]} ${b/#c*/~} ${d: -1:2} ${e[i++]%%[a-z]} $f{1..3} $((g<<=2)) ${h@Q}; unset 'e[1]'`,
+		`a "${@:-"$x"}" ${!a[@]} ${b/#c*/~} ${d: -1:2} ${e[i++]%%[a-z]} $f{1..3} $((g<<=2)) ${h@Q}; unset 'e[1]'`, `shopt -s globstar; a **/[!a]* "c"/!(d)`,
 	} {
 		f.Add(seed)
 	}
+	disk := fstest.MapFS{"p/a": {}, "p/.b": {}, "p/c/d": {}}
 	f.Fuzz(func(t *testing.T, script string) {
-		if r := interpret(script); len(r.holes.list) > lastHole-firstHole+1 {
+		r := &recorder{}
+		config := r.config()
+		config.ReadDir = func(dir string) ([]fs.DirEntry, error) { return disk.ReadDir(strings.TrimPrefix(dir, "/")) }
+		if Start(config).Script(Plain(script)); len(r.holes.list) > lastHole-firstHole+1 {
 			t.Error("more holes than characters")
 		}
 	})
