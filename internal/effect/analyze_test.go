@@ -10,7 +10,9 @@ import (
 // Copying is what makes an analysis slow, and unlike time it does not vary with the machine.
 func TestCopyingGrowsWithTheCommand(t *testing.T) {
 	for _, shape := range [][3]string{
-		{"", "echo line #N >> out.txt\n"}, {"cat a", " | grep -v word#N"}, {"git ls-files", " f#N"}, {"grep -r x", " f#N"},
+		{"", "echo line #N >> out.txt\n"}, {"cat a", " | grep -v word#N"}, {"git ls-files", " f#N"},
+		{"git checkout --", " f#N"}, {"git restore", " f#N"}, {"git clean -f", " f#N"}, {"git show", " HEAD:f#N"},
+		{"grep -r x", " f#N"},
 		{"case $(a) in ", "a#N) b;; ", "esac"}, {"if a; then b; ", "elif a#N; then b; ", "fi"}, {"echo ", `a"#N"$HOME`}, {"A=(", "x#N ", ")"},
 	} {
 		allocated := func(n int) uint64 {

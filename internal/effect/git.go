@@ -216,7 +216,7 @@ func (g *gitCall) forced() bool { return g.has("-f", "--force") }
 
 // spell returns a git command for the same repository, as a person would type it.
 func (g *gitCall) spell(words ...string) string {
-	line := "git"
+	line := []string{"git"}
 	options := syntax{valued: "-C -c", ordered: true}.parse(g.c.Args[1:])
 	if options.has("-C") {
 		words = append([]string{"-C", g.c.Dir}, words...)
@@ -225,7 +225,7 @@ func (g *gitCall) spell(words ...string) string {
 		if quoted, err := shsyntax.Quote(word, shsyntax.LangBash); err == nil && shell.Known(word) {
 			word = quoted
 		}
-		line += " " + word
+		line = append(line, word)
 	}
-	return line
+	return strings.Join(line, " ")
 }

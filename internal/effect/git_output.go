@@ -142,18 +142,18 @@ func (g *gitCall) contents(names []string) string {
 
 // show takes an old version of a secret file for the file. Any other is not what is on the disk.
 func (g *gitCall) show() string {
-	var out string
+	var out strings.Builder
 	for _, object := range g.operands {
 		name := object[strings.LastIndexByte(object, ':')+1:]
 		switch {
 		case name == object || g.name == "cat-file" && g.has("-e", "-t", "-s"):
 		case secret.FileName(path.Base(name)) != secret.NotSecret:
-			out += g.contents([]string{name})
+			out.WriteString(g.contents([]string{name}))
 		default:
-			out += g.a.Holes.New(shell.Hole{Kind: shell.Unknown, Name: GitOldVersion})
+			out.WriteString(g.a.Holes.New(shell.Hole{Kind: shell.Unknown, Name: GitOldVersion}))
 		}
 	}
-	return out
+	return out.String()
 }
 
 func (g *gitCall) grep() string {

@@ -139,7 +139,7 @@ func (in *interp) exec(c *Call, args []string) string {
 func (in *interp) script(c *Call, text string, args []string) string {
 	parent, f := c.resume()
 	s := &state{dir: parent.dir, remote: parent.remote, args: args}
-	if !in.spend(s, len(parent.vars)>>2) {
+	if !in.spend(s, len(parent.vars)) {
 		return ""
 	}
 	for name, v := range parent.vars {
