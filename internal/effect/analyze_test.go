@@ -12,6 +12,7 @@ func TestCopyingGrowsWithTheCommand(t *testing.T) {
 	for _, shape := range [][3]string{
 		{"", "echo line #N >> out.txt\n"}, {"cat a", " | grep -v word#N"}, {"git ls-files", " f#N"},
 		{"git checkout --", " f#N"}, {"git restore", " f#N"}, {"git clean -f", " f#N"}, {"git show", " HEAD:f#N"},
+		{"curl u", " -d field#N=1"}, {"curl u", " -H A#N:1"}, {"curl", " u#N"}, {"wget -O-", " u#N"}, {"http u", " field#N=1"},
 		{"grep -r x", " f#N"},
 		{"case $(a) in ", "a#N) b;; ", "esac"}, {"if a; then b; ", "elif a#N; then b; ", "fi"}, {"echo ", `a"#N"$HOME`}, {"A=(", "x#N ", ")"},
 	} {

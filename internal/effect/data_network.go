@@ -39,18 +39,23 @@ func (a *Analysis) dataSend(c *shell.Call, target, data string) {
 // dataRequest notes what a request carries, and returns the response. Credentials
 // in a header or a parameter that is meant for them are used, and not sent as data.
 func (a *Analysis) dataRequest(c *shell.Call, url, body string, headers []string) string {
+	if !c.Spend(len(body)>>8 + len(headers)>>2) {
+		return ""
+	}
+	sent := []string{body}
 	_, query, _ := strings.Cut(url, "?")
 	for _, field := range append(strings.Split(query, "&"), headers...) {
 		if end := strings.IndexAny(field, ":="); end < 0 || !secret.Mentioned(field[:end]) {
-			body += field
+			sent = append(sent, field)
 		}
 	}
 	for h := range a.Holes.Sources(url) {
 		if h.Kind == shell.File && secretFile(h.Name) && query == "" || h.Name == Environment {
-			body += url
+			sent = append(sent, url)
+			break
 		}
 	}
-	a.dataSend(c, url, body)
+	a.dataSend(c, url, strings.Join(sent, ""))
 	a.Uses.URLs = append(a.Uses.URLs, url)
 	return a.Holes.New(shell.Hole{Kind: shell.Download, Name: url})
 }
@@ -66,7 +71,7 @@ func dataCurl(a *Analysis, c *shell.Call) string {
 		"-H --header -u --user -o --output --output-dir -X --request -A --user-agent -e --referer -b --cookie -c --cookie-jar -w --write-out " +
 		"-m --max-time --connect-timeout --retry --retry-delay --retry-max-time -x --proxy -K --config -E --cert --key --cacert --url " +
 		"-D --dump-header -r --range -C --resolve --proto --netrc-file --oauth2-bearer --unix-socket --max-redirs --limit-rate --aws-sigv4"}.parse(c.Args[1:])
-	var body string
+	var body strings.Builder
 	for _, f := range opts.flags {
 		name, file, found := strings.Cut(f.value, "@")
 		switch f.name {
@@ -86,19 +91,19 @@ func dataCurl(a *Analysis, c *shell.Call) string {
 			continue
 		}
 		if found {
-			body += a.dataInput(c, []string{strings.Trim(file, `"`)})
+			body.WriteString(a.dataInput(c, []string{strings.Trim(file, `"`)}))
 		} else {
-			body += f.value
+			body.WriteString(f.value)
 		}
 	}
-	var out string
-	files := opts.values("-o", "--output")
+	var out strings.Builder
+	files, headers := opts.values("-o", "--output"), opts.values("-H", "--header")
 	for i, url := range append(opts.operands, opts.values("--url")...) {
 		var data, file string
 		if local, ok := strings.CutPrefix(url, "file://"); ok {
 			data = a.Read(c, c.Path(local))
 		} else {
-			data = a.dataRequest(c, url, body, opts.values("-H", "--header"))
+			data = a.dataRequest(c, url, body.String(), headers)
 		}
 		if i < len(files) {
 			file = files[i]
@@ -108,9 +113,9 @@ func dataCurl(a *Analysis, c *shell.Call) string {
 		if dir := opts.value("--output-dir"); dir != "" && file != "" {
 			file = dir + "/" + file
 		}
-		out += a.dataOutput(c, file, data)
+		out.WriteString(a.dataOutput(c, file, data))
 	}
-	return out
+	return out.String()
 }
 
 func dataWget(a *Analysis, c *shell.Call) string {
@@ -120,16 +125,16 @@ func dataWget(a *Analysis, c *shell.Call) string {
 	if files := opts.values("--post-file", "--body-file"); files != nil {
 		body += a.dataInput(c, files)
 	}
-	var out string
+	var out strings.Builder
 	for _, url := range opts.operands {
 		data := a.dataRequest(c, url, body, opts.values("--header"))
 		if file := opts.value("-O", "--output-document"); file != "" {
-			out += a.dataOutput(c, file, data)
+			out.WriteString(a.dataOutput(c, file, data))
 		} else { // wget picks a new name rather than overwrite
 			a.remember(c, c.Path(cmp.Or(opts.value("-P", "--directory-prefix"), ".")+"/"+dataURLFile(url)), data)
 		}
 	}
-	return out
+	return out.String()
 }
 
 func dataHTTPie(a *Analysis, c *shell.Call) string {
@@ -141,20 +146,20 @@ func dataHTTPie(a *Analysis, c *shell.Call) string {
 	if len(items) == 0 {
 		return ""
 	}
-	body := c.Stdin
+	body := []string{c.Stdin}
 	var headers []string
 	for _, item := range items[1:] {
 		switch i := strings.IndexAny(item, ":=@"); {
 		case i < 0:
 		case item[i] == '@' || strings.HasPrefix(item[i:], "=@") || strings.HasPrefix(item[i:], ":=@"):
-			body += a.Read(c, c.Path(strings.TrimLeft(item[i:], ":=@")))
+			body = append(body, a.Read(c, c.Path(strings.TrimLeft(item[i:], ":=@"))))
 		case item[i] == ':':
 			headers = append(headers, item)
 		default:
-			body += item
+			body = append(body, item)
 		}
 	}
-	return a.dataOutput(c, opts.value("-o", "--output"), a.dataRequest(c, items[0], body, headers))
+	return a.dataOutput(c, opts.value("-o", "--output"), a.dataRequest(c, items[0], strings.Join(body, ""), headers))
 }
 
 func dataSocket(a *Analysis, c *shell.Call) string {
