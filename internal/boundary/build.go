@@ -9,6 +9,7 @@ import (
 
 	"toerail/internal/pattern"
 	"toerail/internal/realpath"
+	"toerail/internal/repo"
 	"toerail/internal/settings"
 	"toerail/internal/verdict"
 )
@@ -34,6 +35,11 @@ type builder struct {
 	excluded []string                  // hidden files that git must not try to add
 	gitFiles map[string]bool           // what protectRepo has seen to
 	plan     Plan
+
+	readDenies map[string][]pattern.Path // rules.DenyRead by folded base
+
+	lazy      bool              // a View's: plain linked worktrees wait until a question concerns them
+	worktrees []*repo.Worktrees // those that wait
 }
 
 // Build makes the plan. Its errors are *verdict.Problem.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"toerail/internal/pattern"
 	"toerail/internal/secret"
@@ -43,7 +44,35 @@ func (b *builder) resolveDenies() {
 
 // readDenied reports whether a rule of the user's hides path.
 func (b *builder) readDenied(path string) bool {
-	return slices.ContainsFunc(b.rules.DenyRead, func(rule settings.PathRule) bool { return rule.Path.Covers(path) })
+	if b.readDenies == nil {
+		b.readDenies = map[string][]pattern.Path{}
+		for _, rule := range b.rules.DenyRead {
+			base := folded(strings.TrimSuffix(rule.Path.Base, "/"))
+			if filepath.Separator != '/' { // it has other spellings
+				base = ""
+			}
+			b.readDenies[base] = append(b.readDenies[base], rule.Path)
+		}
+	}
+	for dir := folded(path); ; dir = dir[:max(strings.LastIndexByte(dir, '/'), 0)] {
+		if denied := slices.ContainsFunc(b.readDenies[dir], func(p pattern.Path) bool { return p.Covers(path) }); denied || dir == "" {
+			return denied
+		}
+	}
+}
+
+// folded is the same for any two texts that strings.EqualFold takes for equal.
+func folded(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r <= unicode.MaxASCII {
+			return unicode.ToUpper(r)
+		}
+		least := r
+		for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+			least = min(least, other)
+		}
+		return least
+	}, text)
 }
 
 // narrowDeny reports whether one of the rules covers path, other than by

@@ -41,17 +41,21 @@ func (n *Names) prepare() {
 			n.lead(glob.Base)
 		}
 		for _, path := range n.Paths {
-			n.lead(filepath.Dir(path))
-		}
-		for _, path := range n.Paths {
-			n.paths[path] = true
+			n.note(path)
 		}
 	})
 }
 
+func (n *Names) note(path string) {
+	n.lead(filepath.Dir(path))
+	n.paths[path] = true
+}
+
 func (n *Names) lead(dir string) {
 	for ; len(dir) > 1; dir = parentOf(dir) {
-		n.paths[dir] = false
+		if _, known := n.paths[dir]; !known {
+			n.paths[dir] = false
+		}
 	}
 }
 
@@ -141,7 +145,10 @@ func innermost(dirs []string, path string) (found string) {
 // addName records a protected path that lies in a writable folder, or may come to.
 func (b *builder) addName(path string) {
 	if _, base := b.deciding(path); base.Kind == Write {
-		b.plan.Names.Paths = append(b.plan.Names.Paths, path)
+		n := b.plan.Names
+		if n.Paths = append(n.Paths, path); n.paths != nil { // a View finds more after its first answer
+			n.note(path)
+		}
 	}
 }
 

@@ -124,7 +124,23 @@ func (b *builder) protectRepo(root string) {
 	if !ok || r.GitDir != r.CommonDir && b.gitFiles[join(r.GitDir, "commondir")] && b.gitFiles[join(root, ".git")] && r.Verified() {
 		return
 	}
-	for _, path := range r.Executables(b.Host.Dirs.Home) {
+	if !b.lazy {
+		b.protectGitFiles(r.Executables(b.Host.Dirs.Home))
+		return
+	}
+	for _, linked := range b.worktrees {
+		if paths, ok := linked.Of(r); ok {
+			b.protectGitFiles(paths)
+			return
+		}
+	}
+	paths, linked := r.SplitExecutables(b.Host.Dirs.Home)
+	b.protectGitFiles(paths)
+	b.worktrees = append(b.worktrees, linked)
+}
+
+func (b *builder) protectGitFiles(paths []string) {
+	for _, path := range paths {
 		b.gitFiles[path] = true
 		_, open := b.granted[path]
 		switch p := b.Resolve(path); {

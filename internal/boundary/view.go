@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"toerail/internal/pattern"
+	"toerail/internal/realpath"
+	"toerail/internal/repo"
 	"toerail/internal/scan"
 )
 
@@ -26,6 +28,7 @@ type View struct {
 // Look returns the view of a request.
 func Look(req Request) *View {
 	b := outline(req)
+	b.lazy = true
 	return &View{b: b, areas: b.areas(), secrets: b.newSecrets(), entered: map[string]bool{}}
 }
 
@@ -41,9 +44,17 @@ func (v *View) Access(path string, use Use) Access {
 		v.search(l.Path)
 	}
 	v.search(place.Path)
-	if use == Removing && place.Kind == fs.ModeDir {
+	folderGoes := use == Removing && place.Kind == fs.ModeDir
+	if folderGoes {
 		v.search(join(place.Path, ".git"))
 	}
+	v.b.worktrees = slices.DeleteFunc(v.b.worktrees, func(w *repo.Worktrees) bool {
+		due := folderGoes || w.MayCover(place.Path) || slices.ContainsFunc(place.Links, func(l realpath.Link) bool { return w.MayCover(l.Path) })
+		if due {
+			v.b.protectGitFiles(w.Executables())
+		}
+		return due
+	})
 	return v.b.access(path, place, use)
 }
 

@@ -51,6 +51,49 @@ func TestAViewAnswersAsThePlanDoes(t *testing.T) {
 	}
 }
 
+// A view puts plain worktrees off, whether it is new or has answered before.
+func TestAViewAnswersAsThePlanDoesAmongWorktrees(t *testing.T) {
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
+	const app = "home/me/app/"
+	machine := "-- .git/HEAD --\nref: refs/heads/main\n-- .git/objects/x --\n-- .git/refs/x --\n-- .git/config --\n[core]\nhooksPath = tools/git\n" +
+		"-- .git/worktrees/own/config.worktree --\n[core]\nhooksPath = ../../shared\n-- w/plain/tools/git/pre-push --\n"
+	for _, name := range []string{"plain", "own", "gone"} {
+		git := "-- .git/worktrees/" + name
+		machine += git + "/HEAD --\nref: refs/heads/x\n" + git + "/commondir --\n../..\n" + git + "/gitdir --\n$ROOT/" + app + "w/" + name + "/.git\n"
+		if name != "gone" {
+			machine += "-- w/" + name + "/.git --\ngitdir: $ROOT/" + app + ".git/worktrees/" + name + "\n"
+		}
+	}
+	files := txtar.Parse([]byte(machine)).Files
+	for i := range files {
+		files[i].Name = app + files[i].Name
+	}
+	req := requestFor(t, root, "", layOut(t, root, files))
+	plan, err := Build(req)
+	check(t, err)
+	used := Look(req)
+	for _, c := range []struct {
+		path    string
+		use     Use
+		allowed bool
+	}{
+		{"out.txt", Writing, true}, {"w/plain/src", Writing, true}, {".git/index", Writing, true},
+		{"shared/pre-push", Writing, false}, {"w/plain/tools/git/pre-push", Writing, false},
+		{"w/gone/tools/git/pre-push", Writing, false}, {"w/gone/tools/other", Writing, true},
+		{".git/worktrees/gone/gitdir", Removing, false}, {".git/worktrees/gone/hooks/pre-push", Writing, false},
+		{"w", Removing, false},
+	} {
+		path := filepath.Join(root, app, c.path)
+		want := plan.Access(req, path, c.use)
+		for _, got := range []Access{Look(req).Access(path, c.use), used.Access(path, c.use)} {
+			if got.Allowed != c.allowed || want.Allowed != c.allowed {
+				t.Errorf("%s %s: the view says %+v, the plan %+v", c.use, c.path, got, want)
+			}
+		}
+	}
+}
+
 // linkedTo reports whether a link names path, which a view cannot know.
 func linkedTo(machine []txtar.File, path string) bool {
 	return slices.ContainsFunc(machine, func(f txtar.File) bool {

@@ -21,7 +21,13 @@ const (
 // configuration under home is among them. A link is listed with its target, and
 // conditional includes count whatever their condition.
 func (r Repo) Executables(home string) []string {
-	s := executables{home: home, paths: map[string]bool{}, configs: map[string][]string{}}
+	paths, linked := r.SplitExecutables(home)
+	return slices.Compact(slices.Sorted(slices.Values(append(paths, linked.Executables()...))))
+}
+
+// SplitExecutables is Executables with the plain linked worktrees' part left for later.
+func (r Repo) SplitExecutables(home string) ([]string, *Worktrees) {
+	s := &executables{home: home, paths: map[string]bool{}, configs: map[string][]string{}}
 	if home != "" {
 		for _, file := range [...]string{".gitconfig", ".config/git/config"} {
 			s.userHooks = append(s.userHooks, s.addConfig(filepath.Join(home, file), 0)...)
@@ -31,9 +37,19 @@ func (r Repo) Executables(home string) []string {
 	if r.CommonDir != r.GitDir {
 		s.addFound(r.CommonDir)
 	}
-	s.addNested(filepath.Join(r.CommonDir, "worktrees"))
-	s.addNested(filepath.Join(r.CommonDir, "modules"))
-	return slices.Sorted(maps.Keys(s.paths))
+	linked := &Worktrees{s: s, common: r.CommonDir}
+	if linked.find(); len(linked.names) > 0 {
+		for _, hooks := range slices.Concat(s.userHooks, s.addConfig(filepath.Join(r.CommonDir, "config"), 0)) {
+			if filepath.IsAbs(hooks) {
+				s.addHooks(filepath.Clean(hooks))
+			} else {
+				linked.hooks = append(linked.hooks, hooks)
+			}
+		}
+	}
+	s.addNested(linked.folder(), linked.has)
+	s.addNested(filepath.Join(r.CommonDir, "modules"), func(string) bool { return false })
+	return slices.Sorted(maps.Keys(s.paths)), linked
 }
 
 type executables struct {
@@ -60,8 +76,8 @@ func (s *executables) addFound(dir string) {
 	s.addGitDir(dir, common, workTreeOf(dir, common))
 }
 
-// addGitDir adds one git folder and what it names. tree is its work tree, if known.
-func (s *executables) addGitDir(dir, common, tree string) {
+// addTree adds a work tree's pointer to its git folder, and returns where hooks run.
+func (s *executables) addTree(dir, tree string) string {
 	if tree == "" && filepath.Base(dir) == ".git" {
 		tree = filepath.Dir(dir)
 	}
@@ -70,6 +86,12 @@ func (s *executables) addGitDir(dir, common, tree string) {
 	} else if info, err := os.Lstat(filepath.Join(tree, ".git")); err != nil || !info.IsDir() {
 		s.add(filepath.Join(tree, ".git"))
 	}
+	return tree
+}
+
+// addGitDir adds one git folder and what it names. tree is its work tree, if known.
+func (s *executables) addGitDir(dir, common, tree string) {
+	tree = s.addTree(dir, tree)
 	s.add(filepath.Join(dir, "commondir"))
 	s.add(filepath.Join(dir, "gitdir"))
 	s.addHooks(filepath.Join(dir, "hooks"))
@@ -126,14 +148,18 @@ func (s *executables) addConfig(path string, depth int) []string {
 	return s.configs[key]
 }
 
-// addNested adds the git folders under dir, at any depth: a submodule's name may hold slashes.
-func (s *executables) addNested(dir string) {
+// addNested adds the git folders under root, at any depth: a submodule's name may
+// hold slashes. It passes over those of root's own entries that skip names.
+func (s *executables) addNested(root string, skip func(name string) bool) {
 	marks, _ := scan.Find(scan.Query{
-		Root: dir,
+		Root: root,
 		Match: func(_, name string, kind fs.FileMode) bool {
 			return !kind.IsDir() && (name == "HEAD" || name == "config" || name == "commondir")
 		},
 		Enter: func(dir, name string) bool {
+			if dir == root && skip(name) {
+				return false
+			}
 			bulk := name == "objects" || name == "refs" || name == "logs" || name == "lfs"
 			return !bulk || holdsNone(dir, "HEAD") || !holdsNone(filepath.Join(dir, name), "config")
 		},
