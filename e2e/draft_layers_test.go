@@ -21,6 +21,9 @@ func TestDraftLayerIsAFolderLikeAnother(t *testing.T) {
 		"parent":      "cd ..; rm -r dir",
 		"set aside":   "mv node_modules old; test -e old/p/f" + again + "; rm -r old",
 		"put back":    "mv node_modules old; echo 1 >old/p/f; mv old node_modules",
+		"moved":       "mv node_modules old; echo 1 >old/p/f",
+		"moved above": "cd ..; mkdir -p x/y; git mv dir x/y/lib; cd x/y/lib/node_modules; echo 1 >p/f; rm -r p/lib big/1; echo >new",
+		"link behind": "cd ..; mv dir a-dir; ln -s a-dir dir",
 		"replaced":    "mkdir n; echo >n/f; if mv -T n node_modules || rmdir node_modules; then exit 1; fi; rm -r node_modules/*; mv -T n node_modules",
 		"old folders": `perl -e 'rename "node_modules/p", "node_modules/.p" or die $!'; grep -q old node_modules/.p/lib/deep/g`,
 	} {
@@ -31,10 +34,44 @@ func TestDraftLayerIsAFolderLikeAnother(t *testing.T) {
 			if got := onHost(f, showWorkspace); got != want {
 				t.Fatalf("want\n%.2000s\ngot\n%.2000s", want, got)
 			}
-			if diff := wantDraft(t, f, 0, "diff"); strings.Contains(diff, "node_modules") {
+			wantOnDraft(t, f, showWorkspace, want, "--continue")
+			if diff := wantDraft(t, f, 0, "diff"); strings.Contains(diff, "node_modules") || strings.Contains(diff, "old/") {
 				t.Errorf("left after the apply: %.2000s", diff)
 			}
 		})
+	}
+}
+
+func TestDraftLayerMovesOnlyWhenItMay(t *testing.T) {
+	f, want := drafted(t, sharedPackages, "git mv dir lib; echo new >lib/node_modules/p/f; "+showWorkspace)
+	wantDraft(t, f, 0, "diff", "moved    lib/node_modules/  (from: dir/node_modules)")
+	wantDraft(t, f, 0, "diff -- lib", "name dir/node_modules too")
+	for _, rule := range []string{"Edit(./lib/node_modules/p/lib/**)", "Edit(./dir/node_modules/p/lib/**)"} {
+		f.Write("~/.config/toerail/policy.json", `{"permissions": {"deny": ["`+rule+`"]}}`)
+		wantDraft(t, f, 0, "diff", "left out: moving it takes")
+	}
+	f.Run("draft", "apply", "--yes", "--", ".")
+	if got := f.Read("dir/node_modules/p/f"); got != "old\n" {
+		t.Fatalf("the folder that stays holds %q", got)
+	}
+	f.Write("~/.config/toerail/policy.json", "{}")
+	onHost(f, "mv dir/node_modules lib") // as a killed apply may leave it
+	wantDraft(t, f, 0, "apply --yes", "applied")
+	if got := onHost(f, showWorkspace); got != want {
+		t.Fatalf("want\n%.2000s\ngot\n%.2000s", want, got)
+	}
+	wantOnDraft(t, f, showWorkspace, want, "--continue")
+}
+
+func TestDraftWorktreeCanBeRegisteredAfterApply(t *testing.T) {
+	f, _ := drafted(t, "echo .worktrees >.git/info/exclude", "git worktree add -q .worktrees/fix; cd .worktrees/fix; echo 1 >>a; git commit -qam A; echo 2 >>b")
+	wantDraft(t, f, 0, "apply --yes", "applied", ".git/worktrees/fix  (left out: a new worktree's")
+	got := onHost(f, `git worktree add -q --no-checkout new/fix fix
+		mv new/fix/.git .worktrees/fix/ && rmdir -p new/fix
+		git worktree repair .worktrees/fix 2>/dev/null >&2 && git -C .worktrees/fix reset -q
+		git -C .worktrees/fix status -sb`)
+	if got != "## fix\n M b\n" {
+		t.Errorf("git status says %q", got)
 	}
 }
 

@@ -60,8 +60,15 @@ func (p *Plan) Apply() error {
 	if err := p.applyGit(turn); err != nil {
 		return err
 	}
-	if err := p.applyFiles(changes); err != nil {
-		return fmt.Errorf("the draft is partly applied, and another apply does the rest: %w", err)
+	if p.layersMoved {
+		if err := p.draft.writeManifest(); err != nil {
+			return err
+		}
+	}
+	for _, stage := range p.inStages(changes) {
+		if err := p.applyFiles(stage); err != nil {
+			return fmt.Errorf("the draft is partly applied, and another apply does the rest: %w", err)
+		}
 	}
 	for _, g := range p.repos {
 		if err := g.announce(); err != nil {
@@ -175,6 +182,8 @@ func (p *Plan) put(c *Change, when func(*Change) time.Time) error {
 		return nil
 	case !p.real.isFolder(dir):
 		return fmt.Errorf("%s changed just now", dir)
+	case c.MovedFrom != "":
+		return p.moveLayer(c)
 	case c.to.isDir():
 		delete(p.real.folders, c.Path)
 		if c.from == nil {

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,13 +27,15 @@ type Options struct {
 // A Change is a path at which the draft differs from the workspace by its own doing.
 type Change struct {
 	Path      string `json:"path"`
-	Kind      string `json:"kind"` // added, changed or deleted
+	Kind      string `json:"kind"` // added, changed, deleted or moved
+	MovedFrom string `json:"movedFrom,omitzero"`
 	LeftOut   string `json:"leftOut,omitzero"`
 	RunsLater string `json:"runsLater,omitzero"`
 	Patch     string `json:"patch,omitzero"`
 
 	from, to *node
 	conflict string
+	layer    int // the one that is moved
 }
 
 // A Conflict is an edit made in the meantime, which apply would overwrite.
@@ -65,6 +68,9 @@ type Plan struct {
 	histories  map[string]string      // heldHistory, by git folder
 	shared     func(name string) bool // whether the layer being compared began with name
 	repos      []*gitPlan
+
+	moves       []*Change // of shared folders
+	layersMoved bool      // the manifest on disk is behind
 }
 
 // Plan compares a draft, which the caller has locked, with the workspace. It changes neither.
@@ -144,6 +150,7 @@ func (p *Plan) compareTree() error {
 	if err != nil {
 		return err
 	}
+	p.followMoves(places)
 	var unread []string
 	sharedAbove := p.sharedAbove()
 	err = walkBelow(p.tree.root, ".", func(name string, info fs.FileInfo) error {
@@ -157,8 +164,10 @@ func (p *Plan) compareTree() error {
 			}
 			return fs.SkipDir
 		}
-		if i := slices.Index(places, name); i >= 0 {
-			return p.compareLayer(i, name)
+		if i := slices.Index(places, name); i >= 0 && name == p.draft.Layers[i].Path {
+			return cmp.Or(p.compareLayer(i, name), fs.SkipDir)
+		} else if i >= 0 {
+			return cmp.Or(p.compareMoved(i, name), fs.SkipDir)
 		}
 		n, err := nodeOf(p.tree.root, name, info)
 		if err != nil {
@@ -292,7 +301,7 @@ func (p *Plan) choose() error {
 			c.RunsLater = runsLater(c.Path)
 		}
 	}
-	var errs []error
+	errs := []error{p.judgeMoves()}
 	for _, c := range slices.Backward(p.Changes) {
 		errs = append(errs, p.fit(c))
 	}
@@ -318,7 +327,7 @@ func (p *Plan) fit(c *Change) error {
 	}
 	entries, err := entriesOf(p.real.root, c.Path)
 	for _, info := range entries {
-		if below := p.byPath[c.Path+"/"+info.Name()]; below == nil || below.LeftOut != "" {
+		if below := p.byPath[c.Path+"/"+info.Name()]; (below == nil || below.LeftOut != "") && !p.movesAway(c.Path+"/"+info.Name()) {
 			if c.to == nil {
 				c.LeftOut = "it still holds " + info.Name()
 			} else {

@@ -2,7 +2,6 @@ package draft
 
 import (
 	"bytes"
-	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -49,7 +48,7 @@ func (p *Plan) sharedAbove() func(name string) func(string) bool {
 }
 
 // dropReplaced deletes what the tree lacks of each dependency folder that was
-// removed or made anew. One that was only moved is left out, so the real one stays.
+// removed or made anew. One that was only moved is compareMoved's.
 func (p *Plan) dropReplaced(places []string, seen map[string]bool, unread []string) error {
 	for i, l := range p.draft.Layers {
 		if l.InGit || l.Objects || places[i] == l.Path || places[i] != "" && !seen[l.Path] || !p.real.isFolder(l.Path) {
@@ -80,10 +79,6 @@ func (p *Plan) dropReplaced(places []string, seen map[string]bool, unread []stri
 // compareLayer reads overlayfs's record of a shared folder: a character device
 // stands for a deletion, and an opaque folder hides all of the real one.
 func (p *Plan) compareLayer(i int, at string) error {
-	if at != p.draft.Layers[i].Path {
-		p.leaveOut(at, "a dependency folder that was moved: install it again")
-		return fs.SkipDir
-	}
 	upper, err := p.open(p.draft.Upper(i))
 	if err != nil {
 		return err
@@ -110,7 +105,7 @@ func (p *Plan) compareLayer(i int, at string) error {
 			return err
 		}
 	}
-	err = walkBelow(upper.root, ".", func(rel string, info fs.FileInfo) error {
+	return walkBelow(upper.root, ".", func(rel string, info fs.FileInfo) error {
 		name := path.Join(at, rel)
 		if p.closed(name, upper.root, info) {
 			return fs.SkipDir
@@ -128,7 +123,6 @@ func (p *Plan) compareLayer(i int, at string) error {
 		}
 		return dropMissing(name)
 	})
-	return cmp.Or(err, fs.SkipDir)
 }
 
 // beganWith tells what a layer held at the start; a folder's name ends in a slash.

@@ -57,6 +57,8 @@ func (c *Change) patch() string {
 func (c *Change) summary() string {
 	text := fmt.Sprintf("%-8s %s", c.Kind, c.Path)
 	switch {
+	case c.MovedFrom != "":
+		text += "/" + remark("from", c.MovedFrom)
 	case cmp.Or(c.to, c.from).isDir():
 		text += "/"
 	case c.to.isLink():

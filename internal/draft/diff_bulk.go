@@ -17,6 +17,9 @@ type bulk struct{ folder, leftOut string }
 
 // bulkOf returns the zero bulk for a change that is always listed.
 func (p *Plan) bulkOf(c *Change) bulk {
+	if c.MovedFrom != "" {
+		return bulk{}
+	}
 	end := 0
 	for name := range strings.SplitSeq(c.Path, "/") {
 		if end += len(name) + 1; !boundary.Dependencies(name) && name != ".git" {

@@ -250,6 +250,14 @@ func (p *Plan) noteUncarried(g *gitPlan) {
 			p.leaveOut(g.prefix+".git/"+name, "an unfinished merge or rebase")
 		}
 	}
+	_ = walkBelow(g.common, "worktrees", func(name string, _ fs.FileInfo) error { // what cannot be read cannot be listed
+		if head, err := g.common.Lstat(name + "/HEAD"); err == nil && p.sinceCopy(head) {
+			if _, err := os.Lstat(filepath.Join(g.git.CommonDir, name)); err != nil {
+				p.leaveOut(g.prefix+".git/"+name, "a new worktree's HEAD and index: only its files and branches are applied")
+			}
+		}
+		return fs.SkipDir
+	})
 	planned := func(name string) bool {
 		return slices.ContainsFunc(p.repos, func(sub *gitPlan) bool { return sub.git.GitDir == filepath.Join(g.git.GitDir, name) })
 	}

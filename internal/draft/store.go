@@ -149,3 +149,11 @@ type Source struct {
 	Hidden  []string // absolute paths to leave out
 	Masked  []string // absolute paths of files that runs see with stand-ins for their secrets
 }
+
+func (d *Draft) writeManifest() error {
+	manifest, err := json.Marshal(d.Manifest)
+	if err != nil {
+		return err
+	}
+	return safefile.Write(filepath.Join(d.Dir, manifestName), manifest, 0o600)
+}

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/gob"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,7 +19,6 @@ import (
 	"toerail/internal/pattern"
 	"toerail/internal/realpath"
 	"toerail/internal/repo"
-	"toerail/internal/safefile"
 	"toerail/internal/verdict"
 )
 
@@ -156,14 +154,6 @@ func (d *Draft) finish(entries []Entry) error {
 		return err
 	}
 	return d.writeManifest()
-}
-
-func (d *Draft) writeManifest() error {
-	manifest, err := json.Marshal(d.Manifest)
-	if err != nil {
-		return err
-	}
-	return safefile.Write(filepath.Join(d.Dir, manifestName), manifest, 0o600)
 }
 
 // holdsObjects reports whether dir is where git, or Git LFS, keeps a repository's
