@@ -1,17 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
+
+	"toerail/internal/report"
 )
 
-// version reports what Go stamped from git: a tag, or else the commit and its
-// time, with +dirty if files had changed. No build flag can set it to another.
 func version(info *debug.BuildInfo, ok bool) string {
-	name := "unknown, built without a stamp from git"
-	if ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		name = info.Main.Version
-	}
+	name := cmp.Or(report.Version(info, ok), "unknown, built without a stamp from git")
 	return fmt.Sprintf("%s (%s %s/%s)", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -75,15 +75,20 @@ func hideAliases(plan *boundary.Plan, mounts []hostMount) {
 			continue
 		}
 		for _, m := range mounts {
-			if !pattern.Within(s.Path, m.point) {
-				continue
-			}
-			onDisk := path.Join(m.root, s.Path[len(m.point):])
-			for _, other := range byDevice[m.device] {
-				if other.id != m.id && pattern.Within(onDisk, other.root) {
-					hide(path.Join(other.point, onDisk[len(other.root):]), other)
-				}
-			}
+			m.eachAlias(s.Path, byDevice[m.device], hide)
+		}
+	}
+}
+
+// eachAlias visits the paths that other mounts of m's file system give to a name in m.
+func (m hostMount) eachAlias(name string, others []hostMount, visit func(alias string, in hostMount)) {
+	if !pattern.Within(name, m.point) {
+		return
+	}
+	onDisk := path.Join(m.root, name[len(m.point):])
+	for _, other := range others {
+		if other.id != m.id && pattern.Within(onDisk, other.root) {
+			visit(path.Join(other.point, onDisk[len(other.root):]), other)
 		}
 	}
 }

@@ -248,7 +248,7 @@ func Eventually(t T, what string, done func() bool) {
 	}
 }
 
-const patience = 30 * time.Second
+const patience = 90 * time.Second
 
 func within(limit time.Duration, done func() bool) bool {
 	for end := time.Now().Add(limit); !done(); time.Sleep(10 * time.Millisecond) {

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"toerail/internal/report"
 	"toerail/internal/sandbox"
 	"toerail/internal/xdg"
 )
@@ -15,13 +16,7 @@ type toerailEngine struct{ features sandbox.Features }
 
 func newToerail(Options) (Engine, error) { return toerailEngine{sandbox.Probe()}, nil }
 
-// ownVersion is "" for a build that git did not stamp.
-func ownVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return ""
-}
+func ownVersion() string { return report.Version(debug.ReadBuildInfo()) }
 
 // Describe leaves a missing feature to the run, whose refusal is the real cause.
 func (e toerailEngine) Describe(context.Context, *Lab) (About, error) {
