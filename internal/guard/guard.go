@@ -90,7 +90,7 @@ func (g *Guard) Analyze(tool effect.Tool) *effect.Analysis {
 
 // JudgeAnalysis is Judge for a caller that has the analysis already.
 func (g *Guard) JudgeAnalysis(tool effect.Tool, a *effect.Analysis) verdict.Verdict {
-	j := &judgement{Guard: g, Holes: &a.Holes, Effects: a.Effects, tool: tool, links: realpath.Resolver{}, names: a.Names}
+	j := &judgement{Guard: g, Holes: &a.Holes, Effects: a.Effects, tool: tool, links: realpath.For(g.Workspace, g.Dirs.Home), names: a.Names}
 	j.home, j.workspace = j.names.In(g.Dirs.Home), j.names.In(g.Workspace)
 	findings := append(j.permissionRules(&a.Uses), j.userRules()...)
 	for _, rules := range [...][]Rule{fileRules, gitRules, secretRules, serviceRules, troubleRules} {

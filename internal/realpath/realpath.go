@@ -62,7 +62,7 @@ func (r Resolver) lookUp(path string, budget int) *Place {
 	volume := filepath.VolumeName(path)
 	i := strings.LastIndex(path, separator)
 	if rest := path[len(volume):]; i < len(volume) || rest == separator {
-		return &Place{Path: volume + separator, Exists: rest == "" || rest == separator, Kind: fs.ModeDir}
+		return &Place{Path: volume + separator, Exists: (rest == "" || rest == separator) && r.reaches(volume), Kind: fs.ModeDir}
 	}
 	parent, name := r.follow(path[:i], budget), path[i+1:]
 	p := &Place{Path: path, Links: parent.Links, tooLong: parent.tooLong}
