@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"os"
+	"os/user"
 	"strings"
 
 	"toerail/internal/hostpath"
@@ -29,6 +30,13 @@ func (a *Analysis) shellConfig(dir string) shell.Config {
 	}
 	if !a.Offline {
 		config.ReadDir = func(dir string) ([]fs.DirEntry, error) { return os.ReadDir(hostpath.Native(dir)) }
+		config.HomeOf = func(name string) string {
+			account, err := user.Lookup(name)
+			if err != nil {
+				return ""
+			}
+			return names.In(shell.Plain(account.HomeDir))
+		}
 	}
 	return config
 }

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -63,6 +64,37 @@ var troubleRules = []Rule{
 			return &objection{what: "the command cannot be checked: " + e.Data, advice: "split it into smaller commands"}
 		},
 	},
+	{
+		ID: "shell.unfollowed", Level: verdict.Ask,
+		Summary: "A destructive command with a value that has too many possibilities to be followed",
+		Stops:   []string{`p=build; while more; do p=$p/a; done; rm -rf "$p"`},
+		Passes:  []string{`p=build; while more; do p=$p/a; done; ls "$p"`, `p=build; while more; do rm -rf "$p"; p=dist; done`},
+		on:      []effect.Kind{effect.Start, effect.Delete, effect.Replace, effect.Run}, judge: (*judgement).unfollowed,
+	},
+}
+
+// unfollowed objects to a loss that hangs on a value which the interpreter gave up on.
+func (j *judgement) unfollowed(e effect.Effect) *objection {
+	subject := e.Path
+	switch {
+	case e.Kind == effect.Run:
+		subject = e.Data
+	case e.Select != nil:
+		subject = e.Select.Root
+	case e.Kind == effect.Start:
+		if name := e.Call.Name(); name == "" || name == "echo" || name == "printf" {
+			return nil
+		}
+		words := e.Call.Args[:min(len(e.Call.Args), 3)] // the program and its subcommands
+		if !slices.ContainsFunc(words, func(word string) bool { return word != "" && destructiveWord(word) == word }) {
+			return nil
+		}
+		subject = e.Call.Dir + strings.Join(e.Call.Args, " ")
+	}
+	if !j.Holes.Lost(subject) {
+		return nil
+	}
+	return &objection{what: "what it would destroy depends on more branches, rounds or recursion than can be followed", advice: "name the targets in the command itself"}
 }
 
 // destructiveWord returns the first word of text that names a way to destroy something.

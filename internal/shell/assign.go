@@ -8,12 +8,15 @@ import (
 )
 
 func (x *expander) assign(name string, v variable) {
+	name, key, isElement := element(x.state.target(name))
 	old := x.state.vars[name]
+	if isElement {
+		v = old.with(key, v.String())
+	}
 	_, inherited := x.in.Env(name)
 	v.exported = v.exported || inherited || old.exported
-	if v.coerced = v.coerced || old.coerced; v.coerced {
-		v.set, v.list, v.keys = true, []string{x.in.Holes.Derived(v.list...)}, nil
-	}
+	v.attribute, v.choices = old.attribute, nil
+	v = x.in.coerced(v)
 	x.store(name, v)
 }
 
@@ -53,6 +56,9 @@ func (x *expander) assignment(a *syntax.Assign, export bool) {
 		}
 		value := joined(x.unsplit(a.Value, inValue))
 		if old, _ := v.at(key); a.Append {
+			if v.attribute == integer {
+				old += "+"
+			}
 			value = old + value
 		}
 		if a.Index == nil && v.shape == scalar {
@@ -86,12 +92,18 @@ func (in *interp) declare(s *state, f frame, clause *syntax.DeclClause) flow {
 	var names []string
 	sets := false
 	for _, a := range clause.Args {
-		if a.Name == nil && strings.HasPrefix(a.Value.Lit(), "-") {
+		if a.Name == nil && strings.IndexAny(a.Value.Lit(), "-+") == 0 {
 			args, options = append(args, a.Value.Lit()), options+a.Value.Lit()
 			continue
 		}
 		if sets = sets || !a.Naked || a.Name == nil; a.Name != nil {
 			names = append(names, a.Name.Value)
+			if a.Value != nil && !a.Append && attribute(0).after(options) == nameref && args[0] != "export" {
+				target := text(x.literal(a.Value))
+				x.attribute(a, args[0], options)
+				x.assign(a.Name.Value, target)
+				continue
+			}
 			x.attribute(a, args[0], options)
 		}
 		x.assignment(a, args[0] == "export" || strings.Contains(options, "x"))
@@ -116,23 +128,27 @@ func (x *expander) attribute(a *syntax.Assign, command, options string) {
 		return
 	}
 	name := a.Name.Value
-	v := x.in.lookup(x.state, name)
+	v := x.in.stored(x.state, name)
 	if x.frame.function && !strings.Contains(options, "g") && !slices.Contains(x.state.locals, name) {
 		x.state = x.state.clone()
 		if x.state.locals = append(slices.Clip(x.state.locals), name); a.Naked || a.Append {
 			v = variable{}
 		}
+		v.attribute = 0
 	}
 	if strings.Contains(options, "A") && v.shape != associative {
 		v = variable{set: true, shape: associative}
 	}
-	v.coerced = v.coerced || strings.ContainsAny(options, "ilun")
+	if v.attribute = v.attribute.after(options); attribute(0).after(options) == nameref && !a.Naked {
+		v = variable{attribute: nameref} // so the value is its own, and does not go to its old target
+	}
 	x.store(name, v)
 }
 
 // unset forgets a variable, or one element of it.
 func (s *state) unset(arg string) {
-	if name, key, ok := strings.Cut(strings.TrimSuffix(arg, "]"), "["); ok {
+	if name, key, ok := element(arg); ok {
+		name = s.target(name)
 		s.put(name, s.vars[name].without(key))
 	} else {
 		s.put(arg, variable{exported: true})

@@ -197,11 +197,9 @@ func (in *interp) source(c *Call, f frame) flow {
 		params = in.lookup(c.state, "@").list
 	}
 	script := in.Programs.Source(c, name)
-	end := in.activate(c.state, f, name, func() flow {
-		return in.withArgs(c.state, f, params, func(s *state, f frame) flow {
-			s.set("BASH_SOURCE", name)
-			return in.evaluate(s, f, script)
-		})
+	end := in.withArgs(c.state, f, params, func(s *state, f frame) flow {
+		s.set("BASH_SOURCE", name)
+		return in.activate(s, f, name, func(s *state) flow { return in.evaluate(s, f, script) })
 	})
 	// Whether it exits may hang on what we cannot see.
 	if len(end.all()) == 0 {
@@ -270,11 +268,14 @@ func (in *interp) change(c *Call, f frame) flow {
 	switch c.Args[0] {
 	case "unset":
 		for _, name := range args {
-			if c.Args[1] == "-f" {
+			switch c.Args[1] {
+			case "-f":
 				s.funcs = maps.Clone(s.funcs)
 				delete(s.funcs, name)
-			} else {
+			case "-n":
 				s.unset(name)
+			default:
+				s.unset(s.target(name))
 			}
 			in.spend(s, (len(s.vars)+len(s.funcs))>>5)
 		}

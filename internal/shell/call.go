@@ -52,6 +52,9 @@ type Config struct {
 	Dir      string
 	Env      func(name string) (value string, set bool)
 
+	// HomeOf returns the home folder of a user, or "" if there is none such. If it is nil, homes are guessed.
+	HomeOf func(user string) string
+
 	// ReadDir lists a folder, for globs. If it is nil, and on other machines,
 	// globs stay as written, as do those that match nothing.
 	ReadDir func(path string) ([]fs.DirEntry, error)

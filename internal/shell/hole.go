@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"iter"
 	"strings"
 	"unicode/utf8"
@@ -14,6 +15,8 @@ const (
 	firstHole = 0x100000
 	lastHole  = 0x10FFFD
 	holeLead  = 0xF4 // the first byte of each, and of nothing else
+
+	lostKey = " lost" // in Holes.same, where no variable has this name
 )
 
 // HoleKind says what is known about an unknown value.
@@ -37,6 +40,8 @@ type Hole struct {
 	From   string // the text that it was made from, and may still show
 	Remote string // for a File: the machine that it is on, if not this one
 	Select *Selection
+
+	lost bool // it could have been known, with more work than is allowed
 }
 
 // Selection is the entries below Root that a search finds, such as find's.
@@ -75,8 +80,10 @@ func (t *Holes) Derived(from ...string) string {
 	for _, text := range from {
 		for _, r := range text {
 			// A nameless link is left out, so that a long pipeline makes no long chain.
-			if h := t.At(r); h.Kind == Unknown && h.Name == "" && h.Select == nil && len(h.From) <= shortHistory {
-				holes = append(holes, h.From...)
+			if h := t.At(r); h.Kind == Unknown && h.Name == "" && h.Select == nil && !h.lost && len(h.From) <= shortHistory {
+				if !bytes.Contains(holes[:min(len(holes), shortHistory)], []byte(h.From)) {
+					holes = append(holes, h.From...)
+				}
 			} else if r >= firstHole {
 				holes = utf8.AppendRune(holes, r)
 			}
@@ -86,6 +93,24 @@ func (t *Holes) Derived(from ...string) string {
 		return t.shared("", Hole{Kind: Unknown}) // keep the rest for values that have a source
 	}
 	return t.New(Hole{Kind: Unknown, From: string(holes)})
+}
+
+// lost is Derived for a value that the interpreter gave up on.
+func (t *Holes) lost(from ...string) string {
+	return t.Derived(append([]string{t.shared(lostKey, Hole{Kind: Unknown, lost: true})}, from...)...)
+}
+
+// Lost reports whether text was made from a value that the interpreter gave up on, though it could have been known.
+func (t *Holes) Lost(text string) bool {
+	if t.same[lostKey] == "" {
+		return false
+	}
+	for h := range t.Sources(text) {
+		if h.lost {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *Holes) unset(name string) string { return t.shared(name, Hole{Kind: Unset, Name: name}) }

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ const (
 	maxWork    = 400_000 // commands, words and quarter kilobytes of text in one tool call
 	maxDepth   = 64      // shells, functions and substitutions inside each other
 	maxStates  = 8
-	maxRepeats = 2 // times that a function is followed into itself
 )
 
 type interp struct {
@@ -25,12 +23,6 @@ type interp struct {
 	stderr      strings.Builder
 	running     []activation
 	pipes       int
-}
-
-// activation is a function or script that is being followed.
-type activation struct {
-	name string
-	jobs int
 }
 
 // frame is the surroundings of a command.
@@ -144,11 +136,12 @@ func (in *interp) script(c *Call, text string, args []string) string {
 	}
 	for name, v := range parent.vars {
 		if v.exported {
+			v.attribute, v.choices = 0, nil
 			s.put(name, v)
 		}
 	}
 	in.subshell(s, f, func(f frame) flow {
-		return in.activate(s, f, text, func() flow { return in.evaluate(s, f, text) })
+		return in.activate(s, f, text, func(s *state) flow { return in.evaluate(s, f, text) })
 	})
 	if in.depth == 0 {
 		f.out.WriteString(in.stderr.String())
@@ -169,25 +162,6 @@ func (in *interp) evaluate(s *state, f frame, text string) flow {
 		}
 	}
 	return result
-}
-
-// activate follows a function or script, unless it has come back to itself.
-func (in *interp) activate(s *state, f frame, name string, run func() flow) flow {
-	repeats := 0
-	for _, a := range in.running {
-		if a.name != name {
-			continue
-		}
-		if repeats++; f.jobs > a.jobs && repeats == maxRepeats {
-			in.Programs.Trouble(in.call(s, f, nil), ForkBomb, name)
-		}
-	}
-	if repeats >= maxRepeats {
-		return either(s)
-	}
-	in.running = append(in.running, activation{name, f.jobs})
-	defer func() { in.running = in.running[:len(in.running)-1] }()
-	return run()
 }
 
 // subshell runs do in a process of its own, whose changes are lost.
@@ -230,58 +204,21 @@ func (in *interp) each(states []*state, f frame, stmt *syntax.Stmt) flow {
 	if len(states) == 1 {
 		return in.stmt(states[0], f, stmt).plus(flow{})
 	}
+	return in.apart(states, f, func(s *state, f frame) flow { return in.stmt(s, f, stmt) })
+}
+
+// apart runs do from each state, with the same input.
+func (in *interp) apart(states []*state, f frame, do func(*state, frame) flow) flow {
 	var result flow
 	var printed []string
 	out, stdin := f.out, *f.stdin
 	for _, s := range states {
 		f.out, *f.stdin = new(strings.Builder), stdin
-		result = result.plus(in.stmt(s, f, stmt))
+		result = result.plus(do(s, f))
 		if text := f.out.String(); !slices.Contains(printed, text) {
 			printed = append(printed, text)
 			out.WriteString(text)
 		}
 	}
 	return result
-}
-
-// merge drops repeated states, and keeps their number within the limit.
-func (in *interp) merge(states []*state) []*state {
-	if len(states) < 2 {
-		return slices.Clone(states)
-	}
-	var kept []*state
-	for _, s := range states {
-		in.work += len(kept) * (len(s.vars) + len(s.funcs)) >> 6
-		if !slices.ContainsFunc(kept, s.equal) {
-			kept = append(kept, s)
-		}
-	}
-	if len(kept) <= maxStates {
-		return kept
-	}
-	// One state for each folder, with what differs unknown; folders that exist come first.
-	var existing, doubtful []*state
-	for _, s := range kept {
-		list := &doubtful
-		if in.Programs.Folder(s.dir) {
-			list = &existing
-		}
-		if i := slices.IndexFunc(*list, func(o *state) bool { return o.dir == s.dir }); i >= 0 {
-			(*list)[i] = in.blend((*list)[i], s)
-		} else {
-			*list = append(*list, s)
-		}
-	}
-	kept = slices.Concat(existing, doubtful)
-	return kept[:min(len(kept), max(maxStates, min(len(existing), 4*maxStates)))]
-}
-
-func (in *interp) blend(a, b *state) *state {
-	s := a.clone()
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(a.vars)), slices.Collect(maps.Keys(b.vars))) {
-		if x, y := a.vars[name], b.vars[name]; !x.equal(y) {
-			s.set(name, in.Holes.Derived(slices.Concat(x.list, y.list)...))
-		}
-	}
-	return s
 }

@@ -90,10 +90,14 @@ func (x *expander) refer(p *syntax.ParamExp) reference {
 	if !set && ref.whole.set && (!Known(key) || !allKnown(ref.whole.keys) || !allKnown(ref.whole.list)) {
 		value, set = x.in.Holes.Derived(ref.whole.list...), true
 	}
-	if p.Excl && value != "" && strings.Trim(value, nameContinuation) == "" {
+	switch {
+	case !p.Excl:
+	case x.state.vars[ref.name].attribute == nameref:
+		value, set = x.state.target(ref.name), true
+	case value != "" && strings.Trim(value, nameContinuation) == "":
 		ref.name, ref.whole = value, x.variable(value)
 		value, set = ref.whole.at("0")
-	} else if p.Excl {
+	default:
 		value, set = x.in.Holes.Derived(), true
 	}
 	ref.values, ref.set = []string{value}, set
@@ -119,7 +123,7 @@ func (x *expander) key(v variable, index syntax.ArithmExpr) string {
 // returns what stands in the variable's place, or false if its own value does.
 func (x *expander) conditional(ref *reference, e *syntax.Expansion, at place) ([]piece, bool) {
 	operator, orEmpty := strings.CutPrefix(e.Op.String(), ":")
-	if len(operator) != 1 || !strings.Contains("-=+?", operator) {
+	if len(operator) != 1 || !strings.ContainsAny(operator, "-=+?") {
 		return nil, false
 	}
 	// The word is expanded either way, since an unknown value may be empty.

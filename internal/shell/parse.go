@@ -70,11 +70,12 @@ func parseAs(language syntax.LangVariant, text string) (stmts []*syntax.Stmt, fa
 		return nil, tooMany
 	}
 	for stmt, err := range syntax.NewParser(syntax.Variant(language)).StmtsSeq(shallowReader{strings.NewReader(text)}) {
-		if err != nil {
+		switch {
+		case err != nil:
 			failure = err
-		} else if len(stmts) == maxWork {
+		case len(stmts) == maxWork:
 			return stmts, tooMany
-		} else if failure == nil {
+		case failure == nil:
 			stmts = append(stmts, stmt)
 		}
 	}

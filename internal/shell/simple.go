@@ -34,7 +34,7 @@ func (in *interp) simple(s *state, f frame, cmd *syntax.CallExpr) flow {
 	return result.changed(func(after *state) {
 		for _, a := range cmd.Assigns {
 			if a.Name != nil {
-				after.restore(a.Name.Value, before)
+				after.restore(before.target(a.Name.Value), before)
 			}
 		}
 	})
@@ -52,18 +52,18 @@ func (in *interp) invoke(s *state, f frame, args []string) flow {
 	if !ok {
 		return in.dispatch(s, f, args)
 	}
-	return in.activate(s, f, args[0], func() flow {
-		end := in.withArgs(s, f, args[1:], func(inner *state, f frame) (result flow) {
-			inner.locals, f.function = nil, true
+	end := in.withArgs(s, f, args[1:], func(inner *state, f frame) flow {
+		inner.locals, f.function = nil, true
+		return in.activate(inner, f, args[0], func(inner *state) (result flow) {
 			in.nested(s, func() { result = in.stmt(inner, f, body) })
 			return result
 		})
-		return end.changed(func(after *state) {
-			for _, name := range after.locals {
-				after.restore(name, s)
-			}
-			after.locals = s.locals
-		})
+	})
+	return end.changed(func(after *state) {
+		for _, name := range after.locals {
+			after.restore(name, s)
+		}
+		after.locals = s.locals
 	})
 }
 

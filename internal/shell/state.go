@@ -20,7 +20,8 @@ type state struct {
 	locals      []string // the variables of the function that is running
 	options
 
-	shared bool // vars belongs to another state too, and is copied before a write
+	blended bool // some variable has had choices
+	shared  bool // vars belongs to another state too, and is copied before a write
 }
 
 // options are those of set and shopt.
@@ -104,6 +105,9 @@ func (s *state) equal(o *state) bool {
 // lookup returns a variable, which is not set if nothing is known to set it.
 func (in *interp) lookup(s *state, name string) variable {
 	if v, ok := s.vars[name]; ok {
+		if v.attribute == nameref {
+			return in.referent(s, name)
+		}
 		return v
 	}
 	switch name {

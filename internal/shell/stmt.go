@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,15 @@ import (
 )
 
 func (in *interp) stmt(s *state, f frame, stmt *syntax.Stmt) flow {
+	if s.blended {
+		if states := in.forks(s, stmt); len(states) > 1 {
+			return in.join(flow{}, in.apart(states, f, func(s *state, f frame) flow { return in.statement(s, f, stmt) }))
+		}
+	}
+	return in.statement(s, f, stmt)
+}
+
+func (in *interp) statement(s *state, f frame, stmt *syntax.Stmt) flow {
 	if !in.spend(s, 1) {
 		return flow{}
 	}
@@ -146,39 +154,53 @@ func (in *interp) branches(s *state, f frame, clause *syntax.IfClause) flow {
 	return result.plus(succeeds(rest...))
 }
 
-// while follows a loop's first round, or one for each line that its condition reads.
+// while follows a round for each line that a loop reads or argument that it shifts, and else its first and later ones.
 func (in *interp) while(s *state, f frame, clause *syntax.WhileClause) flow {
 	var after []*state
 	f.broke = &after
-	for states := []*state{s}; ; {
-		unread := len(*f.stdin)
+	test := func(states []*state, f frame) flow {
 		cond := in.test(states, f, clause.Cond)
 		if clause.Until {
-			cond = flow{ok: cond.fail, fail: cond.ok}
+			return flow{ok: cond.fail, fail: cond.ok}
 		}
-		reads := len(*f.stdin) < unread
+		return cond
+	}
+	for states, args := []*state{s}, len(s.args); ; {
+		unread := *f.stdin
+		cond := test(states, f)
+		reads := len(*f.stdin) < len(unread)
 		body := f
 		if len(cond.fail) == 0 && !reads {
 			body = in.endless(s, f, clause.Do)
 		}
 		stdin := *f.stdin
 		states, after = in.iterate(cond.ok, body, clause.Do), in.merge(append(after, cond.fail...))
-		if *f.stdin = stdin; !reads || stdin == "" || len(states) == 0 {
-			if !reads {
-				in.laterRounds(s, states, body, clause.Do)
+		*f.stdin = stdin
+		switch {
+		case len(states) == 0 || len(cond.ok) == 0:
+		case reads && stdin != "":
+			continue
+		case len(states[0].args) < args:
+			if args = len(states[0].args); args > 1 {
+				continue
 			}
-			return succeeds(append(after, states...)...)
+		case !reads:
+			enter := func(states []*state, f frame) []*state { return test(states, f).ok }
+			states = append(states, in.laterRounds(cond.ok[0], states, body, enter, clause.Do)...)
+		case !Known(unread): // it may be many lines
+			states = append(states, in.laterRounds(cond.ok[0], states, body, nil, clause.Do)...)
 		}
+		return succeeds(append(after, states...)...)
 	}
 }
 
-// laterRounds follows a loop's body again if it changed a variable, now with that one unknown.
-func (in *interp) laterRounds(before *state, after []*state, f frame, body []*syntax.Stmt) {
-	if len(after) == 0 || maps.EqualFunc(before.vars, after[0].vars, variable.equal) || f.again {
-		return
+// rounds follows a loop's body from some states, any number of times.
+func (in *interp) rounds(states []*state, f frame, body []*syntax.Stmt) []*state {
+	if len(states) == 0 {
+		return nil
 	}
-	f.out, f.again = new(strings.Builder), true
-	in.iterate([]*state{in.blend(before, after[0])}, f, body)
+	after := in.iterate(states, f, body)
+	return append(after, in.laterRounds(states[0], after, f, nil, body)...)
 }
 
 // iterate runs a loop's body. break and continue both go on after it, which
@@ -204,7 +226,7 @@ func (in *interp) forEach(s *state, f frame, clause *syntax.ForClause) flow {
 		if c, ok := clause.Loop.(*syntax.CStyleLoop); ok && c.Cond == nil {
 			f = in.endless(s, f, clause.Do)
 		}
-		return succeeds(in.iterate([]*state{in.arithmetic(s, f, clause.Loop)}, f, clause.Do)...)
+		return succeeds(in.rounds([]*state{in.arithmetic(s, f, clause.Loop)}, f, clause.Do)...)
 	}
 	x := in.expander(s, f)
 	items := x.fields(loop.Items)
@@ -227,9 +249,15 @@ func (in *interp) forEach(s *state, f frame, clause *syntax.ForClause) flow {
 		}
 		for i := range states {
 			states[i] = states[i].clone()
-			states[i].set(loop.Name.Value, item)
+			v := text(item) // a nameref is pointed at each item
+			v.attribute = states[i].vars[loop.Name.Value].attribute
+			states[i].put(loop.Name.Value, in.coerced(v))
 		}
-		states = in.iterate(states, f, clause.Do)
+		if Known(item) {
+			states = in.iterate(states, f, clause.Do)
+		} else {
+			states = in.rounds(states, f, clause.Do)
+		}
 	}
 	return succeeds(states...)
 }

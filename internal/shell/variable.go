@@ -9,10 +9,12 @@ import (
 type variable struct {
 	set, exported bool
 	shape         shape
-	coerced       bool // declared with an attribute, such as -i or -n, that changes what is stored
+	attribute     attribute
 
 	list []string // a scalar has one element
 	keys []string // of the elements; nil if they count up from 0
+
+	choices []variable // what it may be, where states were blended
 }
 
 type shape uint8
@@ -28,7 +30,7 @@ func text(value string) variable { return variable{set: true, list: []string{val
 func array(values []string) variable { return variable{set: true, shape: indexed, list: values} }
 
 func (v variable) equal(o variable) bool {
-	return v.set == o.set && slices.Equal(v.list, o.list) && slices.Equal(v.keys, o.keys)
+	return v.set == o.set && v.attribute == o.attribute && slices.Equal(v.list, o.list) && slices.Equal(v.keys, o.keys)
 }
 
 // String is what $name gives.

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"strings"
 	"unicode/utf8"
@@ -138,7 +139,7 @@ func (x *expander) unquoted(out []piece, text string, at place, first, last bool
 		}
 		_, size := utf8.DecodeRuneInString(text[i+1:])
 		escaped := text[i+1 : i+1+size]
-		if at.quotes() && !strings.Contains("\\$`", escaped) && (at == inDocument || escaped != `"`) {
+		if at.quotes() && !strings.ContainsAny(escaped, "\\$`") && (at == inDocument || escaped != `"`) {
 			escaped = text[i : i+1+size]
 		}
 		out, text = append(out, piece{text[:i], plain.kind}, piece{escaped, quoted}), text[i+1+size:]
@@ -146,7 +147,7 @@ func (x *expander) unquoted(out []piece, text string, at place, first, last bool
 	return out
 }
 
-// tilde takes a folder's short name from the start of text. Other users' homes are guessed.
+// tilde takes a folder's short name from the start of text.
 func (x *expander) tilde(out []piece, text string, last bool) ([]piece, string) {
 	end := strings.IndexAny(text, "/:")
 	if end < 0 && last {
@@ -157,19 +158,35 @@ func (x *expander) tilde(out []piece, text string, last bool) ([]piece, string) 
 	}
 	dir := x.value("HOME").String()
 	switch user := text[1:end]; {
-	case user == "" || user == path.Base(dir):
+	case user == "":
 	case user == "+":
 		dir = x.state.dir
 	case user == "-":
 		dir = x.value("OLDPWD").String()
-	case user == "root":
-		dir = "/root"
-	case syntax.ValidName(strings.NewReplacer("-", "_", ".", "_").Replace(user)):
-		dir = "/home/" + user
+	case syntax.ValidName("_" + strings.NewReplacer("-", "_", ".", "_").Replace(user)):
+		if dir = x.home(user); dir == "" {
+			return out, text
+		}
 	default:
 		return out, text
 	}
 	return append(out, piece{dir, quoted}), text[end:]
+}
+
+// home returns a user's home folder, or "" if there is no such user. Another machine's is guessed.
+func (x *expander) home(name string) string {
+	home, _ := x.in.Env("HOME")
+	own, _ := x.in.Env("USER")
+	switch {
+	case x.state.remote == "" && name == cmp.Or(own, path.Base(home)):
+		return home
+	case x.state.remote == "" && x.in.HomeOf != nil:
+		x.in.spend(x.state, 16)
+		return x.in.HomeOf(name)
+	case name == "root":
+		return "/root"
+	}
+	return "/home/" + name
 }
 
 // splitFields cuts a word's pieces into fields, at the characters of ifs in what was expanded.
