@@ -17,7 +17,7 @@ const (
 	maxNotices     = 20
 	maxSuggestions = 500
 	maxSuggested   = 100       // bytes in a name
-	maxExceptions  = 100       // !rules in one list: each glob is tried against all that follow it
+	maxExceptions  = 1000      // !rules in one list: each glob is tried against all that follow it
 	maxExpansion   = 256 << 10 // bytes of paths made from {a,b}
 )
 
@@ -193,10 +193,10 @@ func (f *fileReader) take(s setting) {
 	}
 }
 
-// expect reports an option whose value has the wrong shape.
+// expect reports an option whose value has the wrong shape. It is read as far as it can be.
 func (f *fileReader) expect(option *Node, want shape) {
 	if !want.fits(option) {
-		f.fault(LeftOut, option.Line, fmt.Sprintf("%s must be %s", option.Key, want), "correct the value")
+		f.say(LeftOut, option.Line, fmt.Sprintf("%s should be %s", option.Key, want), "correct the value")
 	}
 }
 

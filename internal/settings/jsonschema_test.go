@@ -194,7 +194,9 @@ func TestJSONSchemaAgreesWithTheLoader(t *testing.T) {
 		text, err := json.Marshal(m.value(s, ""))
 		must(t, err)
 		invalid, refusal := judgeBoth(f, s, string(text))
-		if (invalid == nil) != (refusal == nil) {
+		// Of a wrong option the loader reads what it can, and says so.
+		named := func(n verdict.Problem) bool { return strings.Contains(n.What, " should be ") }
+		if objects := refusal != nil || slices.ContainsFunc(f.load().Notices, named); objects != (invalid != nil) {
 			t.Fatalf("%s\nschema: %v\nloader: %v", text, invalid, refusal)
 		}
 		if refusal == nil {

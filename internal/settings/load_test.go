@@ -227,7 +227,9 @@ func TestADenyInAnotherEncodingIsNotLostInSilence(t *testing.T) {
 
 func TestADenyWithANoBreakSpaceIsNotLostInSilence(t *testing.T) {
 	pasted := rules(`"deny":["Bash(git\u00a0push *)"]`)
-	newFixture(t, files{ownUser: pasted}).expectError("no-break space")
+	if deny := newFixture(t, files{ownUser: pasted}).load().Sources[0].Deny; len(deny) != 1 || deny[0].Spec != "git push *" {
+		t.Errorf("got %+v", deny)
+	}
 	newFixture(t, files{claudeUser: pasted}).expect("", "no-break space")
 }
 
@@ -236,7 +238,7 @@ func TestExceptionsAreBounded(t *testing.T) {
 		return files{claudeUser: rules(`"deny":[` + strings.Repeat(`"Read(!a)",`, n) + `"Bash"]`)}
 	}
 	newFixture(t, list(maxExceptions)).expect("")
-	newFixture(t, list(maxExceptions+1)).expectError("more than 100 exceptions")
+	newFixture(t, list(maxExceptions+1)).expectError("more than 1000 exceptions")
 }
 
 func TestSigningKeysGetANotice(t *testing.T) {

@@ -41,7 +41,11 @@ func (f *fileReader) takeRules(s setting) {
 			f.fault(BadRule, node.Line, "a malformed rule in "+s.key+" does nothing", "write Tool or Tool(pattern), such as Read(.env)")
 		}
 		if rule.Tool == "Bash" && s.key != keyAllow && strings.Contains(rule.Spec, "\u00a0") {
-			f.fault(BadRule, node.Line, "a rule in "+s.key+" has a no-break space, and so matches no command", "type a plain space in its place")
+			if f.Format == Claude { // whose own reading must be predicted
+				f.say(BadRule, node.Line, "a rule in "+s.key+" has a no-break space, and so matches no command", "type a plain space in its place")
+			} else {
+				rule.Spec = strings.ReplaceAll(rule.Spec, "\u00a0", " ")
+			}
 		}
 		if strings.HasPrefix(rule.Spec, "!") {
 			if exceptions++; exceptions > maxExceptions {
