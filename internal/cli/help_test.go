@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -8,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+
+	"toerail/internal/verdict"
 )
 
 func everyCommand(c *cobra.Command, visit func(*cobra.Command)) {
@@ -81,6 +85,19 @@ func TestTheManualNamesRealCommandsAndFlags(t *testing.T) {
 		}
 		for _, m := range regexp.MustCompile("(?s)```(.*?)```|`([^`\n]*)`").FindAllStringSubmatch(string(text), -1) {
 			checkUsages(t, filepath.Base(page), m[1]+m[2])
+		}
+	}
+}
+
+func TestAMistypedCommandGetsTheRightOne(t *testing.T) {
+	for line, want := range map[string]string{"help": "", "rn --draft -- true": "did you mean run?", "xyzzy": "toerail --help lists the commands"} {
+		root, got := Root(), ""
+		root.SetOut(io.Discard)
+		if problem, ok := errors.AsType[*verdict.Problem](execute(root, strings.Fields(line))); ok {
+			got = problem.Remedy
+		}
+		if got != want {
+			t.Errorf("%q: got %q, want %q", line, got, want)
 		}
 	}
 }

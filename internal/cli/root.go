@@ -3,12 +3,15 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"toerail/internal/report"
+	"toerail/internal/verdict"
 )
 
 // exitTrouble is the exit code of a command that could not do its job.
@@ -39,11 +42,23 @@ func Root() *cobra.Command {
 	return root
 }
 
+// execute words an unknown command itself: cobra's message has a tab, which we would print escaped.
+func execute(root *cobra.Command, args []string) error {
+	root.SetArgs(args)
+	ran, err := root.ExecuteC()
+	if err == nil || ran != root || len(args) == 0 || strings.HasPrefix(args[0], "-") {
+		return err
+	}
+	problem := &verdict.Problem{What: fmt.Sprintf("unknown command %q", args[0]), Remedy: "toerail --help lists the commands"}
+	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
+		problem.Remedy = "did you mean " + strings.Join(near, " or ") + "?"
+	}
+	return problem
+}
+
 // Main runs the command line and returns the exit code.
 func Main(args []string) int {
-	root := Root()
-	root.SetArgs(args)
-	err, code := root.Execute(), 0
+	err, code := execute(Root(), args), 0
 	if e, ok := errors.AsType[*exit](err); ok {
 		err, code = e.err, e.code
 	} else if err != nil {
