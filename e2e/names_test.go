@@ -178,6 +178,30 @@ func TestNamesSavedFromOutsideStayUnwritable(t *testing.T) {
 	}
 }
 
+// A save from outside drops the file's mount until the watcher puts it back.
+func TestAFileJustSavedFromOutsideCannotBeRemoved(t *testing.T) {
+	t.Parallel()
+	f := testbed.New(t)
+	kept := []string{".mcp.json", ".env"}
+	for _, name := range append(kept, "notes.txt") {
+		f.Write(name, "{}")
+	}
+	c := converse(t, f.Command("run", "--", "perl", "-e", `$| = 1; print "ready\n";
+		do { $removed{$_} = 1 for grep { unlink } @ARGV } until -e "stop";
+		print join(" ", sort keys %removed), "\n"`, kept[0], kept[1], "notes.txt"))
+	c.expect("ready")
+	for range 200 {
+		for _, name := range kept {
+			if err := os.Rename(f.Write("saving", "{}"), f.Path(name)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	f.Write("stop", "")
+	c.expect("notes.txt")
+	f.Wait(c.cmd)
+}
+
 func TestAClonedRepositoryBringsItsProtectedNames(t *testing.T) {
 	t.Parallel()
 	f := testbed.New(t)

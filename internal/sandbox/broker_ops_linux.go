@@ -295,8 +295,10 @@ func (b *broker) advise(c *call) reply {
 		return reply{}
 	}
 	defer e.close()
-	if e.exists != (c.op == opUnlink) || !b.inCharge(e.path, c.use()) {
+	if e.exists != (c.op == opUnlink) {
 		return reply{}
+	} else if !b.inCharge(e.path, c.use()) {
+		return b.asIfCovered(e)
 	}
 	if b.names.Protected(e.path) || b.configs[e.path] || c.op == opBind && b.names.Judge(e.path, fs.ModeSocket).Refused {
 		b.refuse(e.path, c.use(), "")
@@ -306,6 +308,18 @@ func (b *broker) advise(c *call) reply {
 		return outcome(removeLayer(e))
 	}
 	return reply{}
+}
+
+// asIfCovered fails a removal as a step's mount would. A save from outside drops
+// that mount until the watcher puts it back.
+func (b *broker) asIfCovered(e entry) reply {
+	switch step, _ := b.at(e.path); {
+	case !e.exists || !e.plain() || step.Kind != boundary.Freeze && step.Kind != boundary.Mask && step.Kind != boundary.Text:
+		return reply{}
+	case step.Path == e.path:
+		return outcome(unix.EBUSY)
+	}
+	return outcome(unix.EROFS)
 }
 
 // identity tells one file from a later one with the same inode number.
